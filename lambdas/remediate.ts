@@ -2,7 +2,7 @@ import type { DurableContext } from '@aws/durable-execution-sdk-js';
 import middy from '@middy/core';
 import { executionModeDurableContext } from '@middy/core/executionModeDurableContext';
 import { workSchema } from '../core/model/job.ts';
-import { carryOut } from '../core/remedies/workflow.ts';
+import { carryOut } from '../core/rollout/workflow.ts';
 import { currentService } from './support/runtime.ts';
 
 export const handler = middy({ executionMode: executionModeDurableContext, timeoutEarlyInMillis: 0 }).handler(

@@ -2,8 +2,8 @@ import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
 import middy from '@middy/core';
 import type { LambdaFunctionURLEvent, LambdaFunctionURLResult } from 'aws-lambda';
 import * as z from 'zod';
-import { receive } from '../core/slack/receive.ts';
-import { currentSecret } from '../core/slack/secret.ts';
+import { receive } from '../core/channels/slack/receive.ts';
+import { currentSecret } from '../core/channels/slack/secret.ts';
 import { currentService, logger } from './support/runtime.ts';
 
 async function handleRequest(event: LambdaFunctionURLEvent): Promise<LambdaFunctionURLResult> {

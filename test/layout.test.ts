@@ -9,11 +9,13 @@ const CORE = [
   'aws',
   'store',
   'desired',
-  'drift',
+  'checks',
   'findings',
   'remedies',
-  'slack',
-  'notify',
+  'approvals',
+  'rollout',
+  'channels',
+  'dispatch',
   'terraform',
 ];
 const ORDER = [...CORE.map((folder) => `core/${folder}`), 'lambdas', 'infra', 'cli', 'sandbox'];
@@ -40,9 +42,9 @@ it('imports only from earlier folders', () => {
   ).toEqual([]);
 });
 
-it('keeps the store out of drift and desired, which scan uses with no deployment', () => {
+it('keeps the store out of checks and desired, which scan uses with no deployment', () => {
   expect(
-    within('core/drift', 'core/desired').filter(({ target }) => target.startsWith('core/store/')),
+    within('core/checks', 'core/desired').filter(({ target }) => target.startsWith('core/store/')),
   ).toEqual([]);
 });
 

@@ -1,11 +1,11 @@
-import { UserError } from '../../core/model/errors.ts';
-import { type Approval, isRemedy } from '../../core/model/remedy.ts';
 import {
   canContinue,
   continueApproval,
   approve as recordApproval,
   used,
-} from '../../core/remedies/approve.ts';
+} from '../../core/approvals/approve.ts';
+import { UserError } from '../../core/model/errors.ts';
+import { type Approval, isRemedy } from '../../core/model/remedy.ts';
 import { memberRefs } from '../../core/remedies/targets.ts';
 import { readApproval } from '../../core/store/approvals.ts';
 import { readManifest } from '../../core/store/manifests.ts';

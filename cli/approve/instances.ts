@@ -1,10 +1,10 @@
 import { uniq } from 'es-toolkit';
+import { approve as recordApproval } from '../../core/approvals/approve.ts';
+import { saveManifest } from '../../core/approvals/manifests.ts';
+import { isSetAside } from '../../core/approvals/rules/match.ts';
+import { describePause } from '../../core/approvals/words.ts';
 import { UserError } from '../../core/model/errors.ts';
 import type { Row } from '../../core/model/row.ts';
-import { approve as recordApproval } from '../../core/remedies/approve.ts';
-import { isSetAside } from '../../core/remedies/auto/rules.ts';
-import { saveManifest } from '../../core/remedies/manifests.ts';
-import { describePause } from '../../core/remedies/words.ts';
 import { readPause } from '../../core/store/pause.ts';
 import { openService } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';

@@ -1,9 +1,9 @@
 import { delay } from 'es-toolkit';
+import type { Refused } from '../../core/approvals/approve.ts';
+import { describeProgress } from '../../core/approvals/progress.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { type Approval, hasEnded } from '../../core/model/remedy.ts';
 import { SECOND } from '../../core/model/time.ts';
-import type { Refused } from '../../core/remedies/approve.ts';
-import { describeProgress } from '../../core/remedies/progress.ts';
 import { readApproval } from '../../core/store/approvals.ts';
 import type { Service } from '../../core/store/service.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';

@@ -1,14 +1,14 @@
 import { groupBy, uniq } from 'es-toolkit';
+import { offersFor, type Weighing, weigh } from '../../core/approvals/offers.ts';
+import { COSTS, LABELS } from '../../core/approvals/words.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { counted } from '../../core/model/plural.ts';
 import { type Approval, REMEDIES, type Remedy, remedySchema } from '../../core/model/remedy.ts';
 import type { Row } from '../../core/model/row.ts';
 import { isDrift } from '../../core/model/status.ts';
 import { generalObstacle, isRelevant } from '../../core/remedies/fit.ts';
-import { offersFor, type Weighing, weigh } from '../../core/remedies/offers.ts';
 import { inRolloutOrder, targetsOf } from '../../core/remedies/targets.ts';
-import { COSTS, LABELS } from '../../core/remedies/words.ts';
-import { describeWaves } from '../../core/remedies/workflow/waves.ts';
+import { describeWaves } from '../../core/rollout/waves.ts';
 import type { Service } from '../../core/store/service.ts';
 import { colour, printable } from '../support/terminal.ts';
 

@@ -1,7 +1,7 @@
+import { controlsFor, describeDecision, describeProgress } from '../../core/approvals/progress.ts';
 import { readCaller } from '../../core/aws/caller.ts';
 import { type Approval, type Approver, describeApprover } from '../../core/model/remedy.ts';
 import { isoTime } from '../../core/model/time.ts';
-import { controlsFor, describeDecision, describeProgress } from '../../core/remedies/progress.ts';
 import type { Service } from '../../core/store/service.ts';
 import { colour, printable } from '../support/terminal.ts';
 

@@ -1,6 +1,6 @@
+import { listApprovals } from '../../core/approvals/progress.ts';
+import { describePause } from '../../core/approvals/words.ts';
 import { isoTime } from '../../core/model/time.ts';
-import { listApprovals } from '../../core/remedies/progress.ts';
-import { describePause } from '../../core/remedies/words.ts';
 import { listOwedStarts } from '../../core/store/owed-starts.ts';
 import { readPause } from '../../core/store/pause.ts';
 import { approvalJson, printApproval } from '../approve/report.ts';

@@ -1,9 +1,9 @@
 import { uniq } from 'es-toolkit';
+import { canCancel, cancelApproval } from '../../core/approvals/approve.ts';
+import { listApprovals } from '../../core/approvals/progress.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { INSTANCE_ID } from '../../core/model/instance.ts';
 import { APPROVAL_ID, type Approval } from '../../core/model/remedy.ts';
-import { canCancel, cancelApproval } from '../../core/remedies/approve.ts';
-import { listApprovals } from '../../core/remedies/progress.ts';
 import { memberRefs } from '../../core/remedies/targets.ts';
 import { readManifest } from '../../core/store/manifests.ts';
 import { deleteOwedStart, listOwedStarts } from '../../core/store/owed-starts.ts';

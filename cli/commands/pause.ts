@@ -1,7 +1,7 @@
+import { pauseRemedies } from '../../core/approvals/pause.ts';
+import { describePause } from '../../core/approvals/words.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { isoTime } from '../../core/model/time.ts';
-import { pauseRemedies } from '../../core/remedies/pause.ts';
-import { describePause } from '../../core/remedies/words.ts';
 import { callerAsApprover } from '../approve/report.ts';
 import { type AwsOptions, openService } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';

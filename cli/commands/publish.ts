@@ -1,6 +1,6 @@
 import { readCaller } from '../../core/aws/caller.ts';
+import { shortHash } from '../../core/checks/words.ts';
 import { previousVersion, publishVersion } from '../../core/desired/publish.ts';
-import { shortHash } from '../../core/drift/words.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { TAGS } from '../../core/model/tags.ts';
 import { decode } from '../../core/userdata/decode.ts';

@@ -1,4 +1,4 @@
-import { resumeRemedies } from '../../core/remedies/pause.ts';
+import { resumeRemedies } from '../../core/approvals/pause.ts';
 import { type AwsOptions, openService } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
 import { printJson } from '../support/terminal.ts';

@@ -1,5 +1,5 @@
 import { sumBy, uniq } from 'es-toolkit';
-import { scanInstances } from '../../core/drift/scan.ts';
+import { scanInstances } from '../../core/checks/scan.ts';
 import { UserError } from '../../core/model/errors.ts';
 import type { Instance } from '../../core/model/instance.ts';
 import type { TagSelector } from '../../core/model/tags.ts';

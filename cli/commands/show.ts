@@ -1,14 +1,14 @@
 import { groupBy } from 'es-toolkit';
-import { sidesOf } from '../../core/drift/sides.ts';
-import { shortHash } from '../../core/drift/words.ts';
+import { type Offers, offersFor } from '../../core/approvals/offers.ts';
+import { commandLine } from '../../core/channels/slack/messages/wording.ts';
+import { sidesOf } from '../../core/checks/sides.ts';
+import { shortHash } from '../../core/checks/words.ts';
 import { isAccepted, isDecidable } from '../../core/findings/accept.ts';
 import { UserError } from '../../core/model/errors.ts';
 import type { PendingStore } from '../../core/model/job.ts';
 import { type Desired, trackOf } from '../../core/model/knowledge.ts';
 import type { Row } from '../../core/model/row.ts';
 import { isoTime } from '../../core/model/time.ts';
-import { type Offers, offersFor } from '../../core/remedies/offers.ts';
-import { commandLine } from '../../core/slack/messages/wording.ts';
 import { loadContent } from '../../core/store/contents.ts';
 import { readPendingStore } from '../../core/store/pending-stores.ts';
 import type { Service } from '../../core/store/service.ts';

@@ -1,6 +1,6 @@
 import { quote } from 'shlex';
 import { readSlackSecret } from '../../core/aws/secrets.ts';
-import { channelsOf } from '../../core/slack/setup.ts';
+import { channelsOf } from '../../core/channels/slack/setup.ts';
 import type { Service } from '../../core/store/service.ts';
 import { CONFIG_FILE } from '../../infra/config/file.ts';
 import { usesSlack, writeManifest } from '../init/manifest.ts';

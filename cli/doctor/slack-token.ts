@@ -1,9 +1,9 @@
 import type { AuthTestResponse, WebClient } from '@slack/web-api';
 import { readSlackSecret, type SlackSecret } from '../../core/aws/secrets.ts';
+import { slackClient, slackErrorCode, slackProblem } from '../../core/channels/slack/client.ts';
 import { allApprovers } from '../../core/model/config/alerts.ts';
 import type { Config } from '../../core/model/config.ts';
 import { UserError } from '../../core/model/errors.ts';
-import { slackClient, slackErrorCode, slackProblem } from '../../core/slack/client.ts';
 import type { Service } from '../../core/store/service.ts';
 import { usesSlack } from '../init/manifest.ts';
 import { failed, ok, type Verdict, warning } from './result.ts';

@@ -1,10 +1,10 @@
 import type { AuthTestResponse, WebClient } from '@slack/web-api';
 import { difference, uniq } from 'es-toolkit';
 import { readSlackSecret } from '../../core/aws/secrets.ts';
+import { slackProblem } from '../../core/channels/slack/client.ts';
+import { channelsOf, postTestAlert, slackScopes } from '../../core/channels/slack/setup.ts';
 import { allApprovers, isUserGroup } from '../../core/model/config/alerts.ts';
 import type { Config } from '../../core/model/config.ts';
-import { slackProblem } from '../../core/slack/client.ts';
-import { channelsOf, postTestAlert, slackScopes } from '../../core/slack/setup.ts';
 import type { Service } from '../../core/store/service.ts';
 import { usesSlack } from '../init/manifest.ts';
 import { failed, ok, type Result, run, type Verdict, warning } from './result.ts';

@@ -5,7 +5,7 @@ import { errorName } from '../../core/model/errors.ts';
 import { counted } from '../../core/model/plural.ts';
 import type { Row } from '../../core/model/row.ts';
 import { allows, TAGS } from '../../core/model/tags.ts';
-import { DOCUMENT_NAME } from '../../core/remedies/payload/protocol.ts';
+import { DOCUMENT_NAME } from '../../core/remedies/run/payload/protocol.ts';
 import { consoleLink, examples, failed, ok, REDEPLOY, type Verdict } from './result.ts';
 
 /** Whether `run` could reach each running instance that allows it. */

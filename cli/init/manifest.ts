@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { slackScopes } from '../../core/channels/slack/setup.ts';
 import type { Config } from '../../core/model/config.ts';
-import { slackScopes } from '../../core/slack/setup.ts';
 
 const MANIFEST_FILE = 'slack-manifest.json';
 

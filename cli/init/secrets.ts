@@ -1,10 +1,10 @@
 import { CreateSecretCommand, UpdateSecretCommand } from '@aws-sdk/client-secrets-manager';
 import { password } from '@clack/prompts';
 import { readSlackSecret, type SlackSecret, secretsManager } from '../../core/aws/secrets.ts';
+import { slackClient, slackErrorCode, slackProblem } from '../../core/channels/slack/client.ts';
 import type { Config } from '../../core/model/config.ts';
 import { SLACK_SECRET } from '../../core/model/deployment.ts';
 import { errorName, UserError } from '../../core/model/errors.ts';
-import { slackClient, slackErrorCode, slackProblem } from '../../core/slack/client.ts';
 import { warn } from '../support/connect.ts';
 import { answer } from '../support/prompts.ts';
 

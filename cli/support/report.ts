@@ -1,6 +1,6 @@
 import { countBy, groupBy, sortBy } from 'es-toolkit';
-import { ranIsDesired } from '../../core/drift/assess.ts';
-import { describeRan } from '../../core/drift/words.ts';
+import { ranIsDesired } from '../../core/checks/assess.ts';
+import { describeRan } from '../../core/checks/words.ts';
 import { describeActor } from '../../core/model/actor.ts';
 import { trackOf } from '../../core/model/knowledge.ts';
 import { counted } from '../../core/model/plural.ts';

@@ -1,5 +1,5 @@
-import { baselineAsDesired } from '../drift/baseline.ts';
-import { unseenWrites } from '../drift/writes.ts';
+import { baselineAsDesired } from '../checks/baseline.ts';
+import { unseenWrites } from '../checks/writes.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { type Knowledge, type Track, trackOf } from '../model/knowledge.ts';
 import type { Finding, Row } from '../model/row.ts';

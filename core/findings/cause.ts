@@ -1,4 +1,4 @@
-import { REASONS } from '../drift/words.ts';
+import { REASONS } from '../checks/words.ts';
 import type { Config } from '../model/config.ts';
 import type { Cause } from '../model/group.ts';
 import { trackOf } from '../model/knowledge.ts';

@@ -1,6 +1,6 @@
+import { gather, type Look, type Surroundings } from '../checks/gather.ts';
+import { createLibrary } from '../checks/library.ts';
 import { createResolver } from '../desired/resolver.ts';
-import { gather, type Look, type Surroundings } from '../drift/gather.ts';
-import { createLibrary } from '../drift/library.ts';
 import { type Instance, isGone } from '../model/instance.ts';
 import { noKnowledge } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';

@@ -1,5 +1,5 @@
 import { isEqual } from 'es-toolkit';
-import { shortHash } from '../drift/words.ts';
+import { shortHash } from '../checks/words.ts';
 import { type Actor, describeActor } from '../model/actor.ts';
 import type { Note } from '../model/history.ts';
 import { subjectSchema } from '../model/knowledge.ts';

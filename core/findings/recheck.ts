@@ -1,6 +1,6 @@
 import { chunk, groupBy } from 'es-toolkit';
 import { enqueue } from '../aws/queue.ts';
-import { SETTLE_TIME } from '../drift/observe.ts';
+import { SETTLE_TIME } from '../checks/observe.ts';
 import type { Config } from '../model/config.ts';
 import type { Row } from '../model/row.ts';
 import { SECOND } from '../model/time.ts';

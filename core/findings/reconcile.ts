@@ -1,4 +1,4 @@
-import { assess } from '../drift/assess.ts';
+import { assess } from '../checks/assess.ts';
 import type { Config } from '../model/config.ts';
 import type { Cause } from '../model/group.ts';
 import { type Finding, isLeased, type Row } from '../model/row.ts';

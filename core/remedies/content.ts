@@ -8,7 +8,7 @@ import { decode } from '../userdata/decode.ts';
 import { lint } from '../userdata/lint.ts';
 import { timing } from '../userdata/timing.ts';
 import type { UserData } from '../userdata/types.ts';
-import { planRun, type RunPlan } from './payload/plan.ts';
+import { planRun, type RunPlan } from './run/payload/plan.ts';
 
 type Wanted = Pick<Target, 'subject' | 'desiredHash' | 'ranHash' | 'ranFailed'>;
 

@@ -1,9 +1,9 @@
+import { NOT_WATCHED } from '../approvals/words.ts';
 import { isGone } from '../model/instance.ts';
 import { LEVEL_NEEDED, type Remedy } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
 import { allows, TAGS } from '../model/tags.ts';
 import { desiredFailed, needsRun, needsStore, subjectTrack } from './needs.ts';
-import { NOT_WATCHED } from './words.ts';
 
 /** Whether the remedy has anything to do for this row. One that has not is left unmentioned. */
 export function isRelevant(remedy: Remedy, row: Row): boolean {

@@ -1,4 +1,4 @@
-import { ranIsDesired } from '../drift/assess.ts';
+import { ranIsDesired } from '../checks/assess.ts';
 import { type Attempt, isDesired, type Track, trackOf } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
 

@@ -1,4 +1,4 @@
-import { shortHash } from '../drift/words.ts';
+import { shortHash } from '../checks/words.ts';
 import type { Config } from '../model/config.ts';
 import type { Remedy, Target } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';

@@ -1,4 +1,5 @@
 import { groupBy, sortBy } from 'es-toolkit';
+import { OTHER_TEAM, SUPERSEDED } from '../approvals/words.ts';
 import { teamOf } from '../findings/routing.ts';
 import type { Config } from '../model/config.ts';
 import type { InstanceRef } from '../model/instance.ts';
@@ -6,7 +7,6 @@ import { type Track, trackOf } from '../model/knowledge.ts';
 import type { Action, Target } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
 import { executedAttempt, needsRun, subjectTrack, wasCutShort } from './needs.ts';
-import { OTHER_TEAM, SUPERSEDED } from './words.ts';
 
 export const refKey = ({ region, instanceId }: InstanceRef): string => `${region}#${instanceId}`;
 

@@ -1,6 +1,6 @@
 import type { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { type AllowLevel, levelsAllowing, TAGS } from '../../core/model/tags.ts';
-import { DOCUMENT_NAME } from '../../core/remedies/payload/protocol.ts';
+import { DOCUMENT_NAME } from '../../core/remedies/run/payload/protocol.ts';
 import { physicalName } from '../resources/function.ts';
 import type { Resources, Settings } from '../settings.ts';
 import { APPROVALS, REMEDIES } from './findings.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { mapValues } from 'es-toolkit';
-import { PARAMETERS, STEP_NAMES } from '../../core/remedies/payload/protocol.ts';
+import { PARAMETERS, STEP_NAMES } from '../../core/remedies/run/payload/protocol.ts';
 
 /** The build copies the scripts beside each bundle that holds this module. */
 const scriptLines = (file: string): string[] =>

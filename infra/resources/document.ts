@@ -1,6 +1,6 @@
 import { CfnDocument } from 'aws-cdk-lib/aws-ssm';
 import type { Construct } from 'constructs';
-import { DOCUMENT_NAME } from '../../core/remedies/payload/protocol.ts';
+import { DOCUMENT_NAME } from '../../core/remedies/run/payload/protocol.ts';
 import { documentContent } from '../document/content.ts';
 
 export function addDocument(scope: Construct): CfnDocument {

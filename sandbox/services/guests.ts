@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { planRun } from '../../core/remedies/payload/plan.ts';
+import { planRun } from '../../core/remedies/run/payload/plan.ts';
 import { decode } from '../../core/userdata/decode.ts';
 import { sha256 } from '../../core/userdata/hash.ts';
 import type { Layer } from '../gateway/call.ts';

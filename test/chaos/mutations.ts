@@ -27,14 +27,14 @@ const MUTATIONS: Mutation[] = [
   {
     promise: 2,
     name: 'a failed read keeps the last answer',
-    file: 'core/drift/gather.ts',
+    file: 'core/checks/gather.ts',
     from: '...knowledge, readProblem:',
     to: '...knowledge, ignored:',
   },
   {
     promise: 3,
     name: 'a send that failed counts as delivered',
-    file: 'core/notify/outbox.ts',
+    file: 'core/dispatch/outbox.ts',
     from: 'notBefore, failing: {',
     to: 'notBefore, delivered: job.stamp, failing: {',
   },

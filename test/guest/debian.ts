@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readOutcome } from '../../core/remedies/payload/protocol.ts';
+import { readOutcome } from '../../core/remedies/run/payload/protocol.ts';
 import { sha256 } from '../../core/userdata/hash.ts';
 import { documentScript, execute, payloadOf, scratchFolder } from '../core/remedies/payload/guest.ts';
 import { debianArchive } from './tools.ts';

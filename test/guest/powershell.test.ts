@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { readOutcome } from '../../core/remedies/payload/protocol.ts';
+import { readOutcome } from '../../core/remedies/run/payload/protocol.ts';
 import { deliver, execute, payloadOf, scratchGuest, serve } from '../core/remedies/payload/guest.ts';
 import { tool } from './tools.ts';
 

@@ -14,7 +14,7 @@ import {
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { SendCommandCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { commandParameters, DOCUMENT_NAME } from '../../core/remedies/payload/protocol.ts';
+import { commandParameters, DOCUMENT_NAME } from '../../core/remedies/run/payload/protocol.ts';
 import { DEMO_OPTIONS } from '../../sandbox/demo/stage.ts';
 import { MINUTE, SECOND } from '../../sandbox/index.ts';
 import { useSandbox } from '../support/sandbox.ts';

@@ -1,15 +1,15 @@
 import pMap from 'p-map';
+import { describeApprovers, LABELS, SUPERSEDED } from '../../approvals/words.ts';
+import { stopped, withRemark } from '../../model/approval-state.ts';
 import { errorName } from '../../model/errors.ts';
 import type { Note } from '../../model/history.ts';
 import type { Job, Verdict } from '../../model/job.ts';
 import type { Approval } from '../../model/remedy.ts';
 import { deletePayload } from '../../store/payloads.ts';
-import { stopped, withRemark } from '../approval-state.ts';
 import { releaseLease, verify } from '../lease.ts';
 import { tryStore } from '../stores/attempt.ts';
 import { parkStore } from '../stores/pending.ts';
 import { memberRefs, shareOneSource } from '../targets.ts';
-import { describeApprovers, LABELS, SUPERSEDED } from '../words.ts';
 import { recordOutcome } from './attempt.ts';
 import { failed, move, nameOf, type Rollout, type Step } from './move.ts';
 

@@ -1,10 +1,10 @@
+import { stopped } from '../../model/approval-state.ts';
 import type { Job, Phase, Verdict } from '../../model/job.ts';
 import type { Approval, Manifest } from '../../model/remedy.ts';
 import { updateApproval } from '../../store/approvals.ts';
 import { putJob } from '../../store/jobs.ts';
 import type { Service } from '../../store/service.ts';
 import { type TransactItem, transact } from '../../store/table.ts';
-import { stopped } from '../approval-state.ts';
 import type { ContentReader } from '../content.ts';
 
 /** What the jobs of one approval share. */

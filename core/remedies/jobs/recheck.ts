@@ -1,12 +1,12 @@
+import { currentRule, isSetAside, ruleMatches } from '../../approvals/rules/match.ts';
+import { NOT_WATCHED, SUPERSEDED } from '../../approvals/words.ts';
 import type { Job, Verdict } from '../../model/job.ts';
 import { type Remedy, ruleOf, type Target } from '../../model/remedy.ts';
 import type { Row } from '../../model/row.ts';
 import { readApproval } from '../../store/approvals.ts';
 import { hasFailedBefore } from '../../store/ledger.ts';
-import { currentRule, isSetAside, ruleMatches } from '../auto/rules.ts';
 import { generalObstacle, isRelevant, obstacleTo } from '../fit.ts';
 import { changeSince, isSuperseded } from '../targets.ts';
-import { NOT_WATCHED, SUPERSEDED } from '../words.ts';
 import { type Rollout, skipped } from './move.ts';
 
 export const GONE = skipped(NOT_WATCHED);

@@ -1,3 +1,4 @@
+import { OTHER_TEAM } from '../../approvals/words.ts';
 import { describeFailure, isDenied, wasThrottled } from '../../aws/failures.ts';
 import { isRefreshing } from '../../aws/groups.ts';
 import { readRefresh, startRefreshOnce } from '../../aws/refreshes.ts';
@@ -11,7 +12,6 @@ import { isRelevant, obstacleTo } from '../fit.ts';
 import { subjectTrack } from '../needs.ts';
 import { planRefresh, type RefreshPlan } from '../offers/refresh-plan.ts';
 import { memberRefs, type RefreshGoal, teamName } from '../targets.ts';
-import { OTHER_TEAM } from '../words.ts';
 import { conclude, failed, move, type Rollout, type Step, skipped, timeIn } from './move.ts';
 import { lateStop, OUTRUN, ruleObjection } from './recheck.ts';
 

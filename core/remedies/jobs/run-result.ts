@@ -1,6 +1,6 @@
 import type { FinishedCommand } from '../../aws/run-command.ts';
 import type { RunResult, Verdict } from '../../model/job.ts';
-import { type Outcome, readOutcome } from '../payload/protocol.ts';
+import { type Outcome, readOutcome } from '../run/payload/protocol.ts';
 import { done, failed } from './move.ts';
 
 /** SSM gave up before the agent had the command. */

@@ -9,7 +9,7 @@ import { sharePayload } from '../../store/payloads.ts';
 import { readRow } from '../../store/rows.ts';
 import { sha256 } from '../../userdata/hash.ts';
 import { freshRow } from '../lease.ts';
-import { commandParameters, DOCUMENT_NAME, outputLocation, STEP_NAMES } from '../payload/protocol.ts';
+import { commandParameters, DOCUMENT_NAME, outputLocation, STEP_NAMES } from '../run/payload/protocol.ts';
 import { recordStart } from './attempt.ts';
 import { conclude, move, type Rollout, type Step, skipped, timeIn } from './move.ts';
 import { GONE, lateStop } from './recheck.ts';

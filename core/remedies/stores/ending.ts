@@ -1,13 +1,13 @@
+import { hasLostItsRule } from '../../approvals/rules/match.ts';
+import { NOT_WATCHED, OTHER_TEAM } from '../../approvals/words.ts';
 import type { Config } from '../../model/config.ts';
 import type { PendingStore } from '../../model/job.ts';
 import type { Approval } from '../../model/remedy.ts';
 import { wasCalledOff } from '../../model/remedy.ts';
 import type { Row } from '../../model/row.ts';
-import { hasLostItsRule } from '../auto/rules.ts';
 import { obstacleTo } from '../fit.ts';
 import { isLeasedToOther } from '../lease.ts';
 import { contentChange, teamName } from '../targets.ts';
-import { NOT_WATCHED, OTHER_TEAM } from '../words.ts';
 
 export interface StoreEnding {
   as: 'written' | 'dropped' | 'withdrawn' | 'failed';

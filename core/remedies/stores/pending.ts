@@ -1,3 +1,5 @@
+import { describeApprovers } from '../../approvals/words.ts';
+import { stopped, withRemark } from '../../model/approval-state.ts';
 import type { HistoryEntry } from '../../model/history.ts';
 import type { PendingStore } from '../../model/job.ts';
 import type { Approval, Target } from '../../model/remedy.ts';
@@ -7,9 +9,7 @@ import { appendHistory } from '../../store/history.ts';
 import { deletePendingStore, putPendingStore, readPendingStore } from '../../store/pending-stores.ts';
 import type { Service } from '../../store/service.ts';
 import { type TransactItem, transact } from '../../store/table.ts';
-import { stopped, withRemark } from '../approval-state.ts';
 import { releaseLease } from '../lease.ts';
-import { describeApprovers } from '../words.ts';
 import type { StoreEnding } from './ending.ts';
 
 function tallied(approval: Approval, about: string, { as, why }: StoreEnding, now: number): Approval {

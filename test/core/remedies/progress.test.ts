@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { newApproval } from '../../../core/remedies/approval-state.ts';
-import { describeProgress } from '../../../core/remedies/progress.ts';
+import { describeProgress } from '../../../core/approvals/progress.ts';
+import { newApproval } from '../../../core/model/approval-state.ts';
 
 const manifest = { action: 'run', teams: [null], targets: [{}, {}, {}] };
 const pastCanary = {

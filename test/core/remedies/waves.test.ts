@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { remedyFields } from '../../../core/model/config/remedies.ts';
-import { describeWaves } from '../../../core/remedies/workflow/waves.ts';
+import { describeWaves } from '../../../core/rollout/waves.ts';
 
 const settings = remedyFields.rollout.parse({ waveSize: 10 });
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { isOpen, nextOpening } from '../../../core/approvals/rules/window.ts';
 import { remedyConfigProblems, remedyFields } from '../../../core/model/config/remedies.ts';
-import { isOpen, nextOpening } from '../../../core/remedies/auto/window.ts';
 
 const rule = { name: 'web', sources: ['web'], tags: {}, instanceProfiles: ['web'], remedy: 'run' };
 const parse = (...rules: object[]) =>

@@ -1,7 +1,7 @@
 import { GetObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
 import { expect, test } from 'vitest';
-import { commandParameters, readOutcome } from '../../../../core/remedies/payload/protocol.ts';
+import { commandParameters, readOutcome } from '../../../../core/remedies/run/payload/protocol.ts';
 import { documentContent } from '../../../../infra/document/content.ts';
 
 const command = {

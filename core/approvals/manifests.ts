@@ -1,0 +1,72 @@
+import { randomUUID } from 'node:crypto';
+import { uniq } from 'es-toolkit';
+import { type Action, hasEnded, MAX_TARGETS, type Manifest } from '../model/remedy.ts';
+import type { Row } from '../model/row.ts';
+import { HOUR } from '../model/time.ts';
+import { targetsOf, teamName } from '../remedies/targets.ts';
+import { readApproval } from '../store/approvals.ts';
+import { readManifest, readOffered, recordOffered, writeManifest } from '../store/manifests.ts';
+import type { Service } from '../store/service.ts';
+import { sha256 } from '../userdata/hash.ts';
+
+export const SNOOZE_HOURS = 24;
+
+interface ManifestRequest {
+  action: Action;
+  /** For a remedy, the rows of its offer. Any past the first 10,000 are left for another approval. */
+  rows: Row[];
+  groupId?: string | undefined;
+  /** For `snooze`. */
+  snoozeHours?: number | undefined;
+}
+
+type Coverage = Omit<Manifest, 'createdAt' | 'validUntil' | 'nonce'>;
+
+function coverageOf({ config }: Service, { action, rows, groupId, snoozeHours }: ManifestRequest): Coverage {
+  return {
+    format: 1,
+    action,
+    groupId,
+    teams: uniq(rows.map((row) => teamName(config, row) ?? null)).sort(),
+    critical: rows.some((row) => row.assessment.critical),
+    snoozeHours: action === 'snooze' ? (snoozeHours ?? SNOOZE_HOURS) : undefined,
+    targets: targetsOf(config, action, rows).slice(0, MAX_TARGETS),
+  };
+}
+
+async function issue(service: Service, coverage: Coverage): Promise<string> {
+  const createdAt = Date.now();
+  const validUntil = createdAt + service.config.expiry.buttonHours * HOUR;
+  return writeManifest(service, { ...coverage, createdAt, validUntil, nonce: randomUUID() });
+}
+
+/** Saves a manifest that no button or other caller shares. */
+export function saveOwnManifest(service: Service, request: ManifestRequest): Promise<string> {
+  return issue(service, coverageOf(service, request));
+}
+
+/**
+ * Saves what a button covers and returns its id. The same request gives the same id until its approval has
+ * ended or half of `expiry.buttonHours` has passed, so an id always has at least the other half to live.
+ */
+export async function saveManifest(service: Service, request: ManifestRequest): Promise<string> {
+  const coverage = coverageOf(service, request);
+  const digest = sha256(Buffer.from(JSON.stringify(coverage)));
+  const offered = await readOffered(service.table, digest);
+  if (offered) {
+    const approval = await readApproval(service.table, offered.manifestId);
+    const usable = approval ? !hasEnded(approval) : offered.renewAt > Date.now();
+    if (usable) return offered.manifestId;
+  }
+  const manifestId = await issue(service, coverage);
+  const renewAt = Date.now() + (service.config.expiry.buttonHours * HOUR) / 2;
+  await recordOffered(service.table, digest, { manifestId, renewAt });
+  return manifestId;
+}
+
+/** The manifest of an approval, which must be there for as long as the approval has work to do. */
+export async function requireManifest(service: Service, id: string): Promise<Manifest> {
+  const manifest = await readManifest(service, id);
+  if (!manifest) throw new Error(`Manifest ${id} is gone`);
+  return manifest;
+}

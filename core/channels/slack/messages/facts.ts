@@ -1,0 +1,42 @@
+import type { KnownBlock } from '@slack/types';
+import { uniq } from 'es-toolkit';
+import { describeActor } from '../../../model/actor.ts';
+import { fields } from '../blocks.ts';
+import { code, takeFitting, time } from '../text.ts';
+import type { Alert } from './alert-view.ts';
+import { number, shortVersion } from './wording.ts';
+
+function desiredFields({ cause, evidence }: Alert): (string | undefined)[] {
+  const desired = evidence?.desired;
+  if (!desired || cause.topic === 'unknown' || cause.topic === 'public-ip-lost') return [];
+  if (desired.kind === 'baseline') return ['*Desired*\nWhat it held before (its baseline)'];
+  const version = `${code(desired.source)} version ${code(shortVersion(desired.version))}`;
+  const release = desired.release && `Release ${code(desired.release)}`;
+  const published = [
+    desired.publishedBy && `By ${code(desired.publishedBy, 120)}`,
+    desired.publishedAt !== undefined && time(desired.publishedAt),
+  ].filter(Boolean);
+  return [
+    ['*Desired*', release, !(release && evidence.varies) && version].filter(Boolean).join('\n'),
+    published.length > 0 ? ['*Published*', ...published].join('\n') : undefined,
+  ];
+}
+
+function changeField({ evidence }: Alert): string | undefined {
+  if (!evidence?.change) return undefined;
+  const { at, actor } = evidence.change;
+  if (!actor) return `*Instance changed*\nNoticed ${time(at)}\nCloudTrail has not said by whom`;
+  const others = evidence.otherActors > 0 ? ` and ${number(evidence.otherActors)} more` : '';
+  return `*Instance changed*\nBy ${code(describeActor(actor), 160)}${others}\n${time(at)}`;
+}
+
+/** Who, what and where, in two columns. */
+export function factBlocks(alert: Alert): KnownBlock[] {
+  const regions = takeFitting(uniq(alert.members.map(({ region }) => region)).sort(), 700).join(', ');
+  return fields(
+    ...desiredFields(alert),
+    changeField(alert),
+    `*Account and Region*\n${alert.accountId}, ${regions}`,
+    alert.cause.team && `*Team*\n${code(alert.cause.team)}`,
+  );
+}

@@ -1,0 +1,88 @@
+import pMap from 'p-map';
+import { saveManifest } from '../approvals/manifests.ts';
+import { type Offers, offersFor } from '../approvals/offers.ts';
+import { listApprovals } from '../approvals/progress.ts';
+import type { Choice, Choices } from '../channels/slack/messages/alert-view.ts';
+import { hasApprovers } from '../channels/slack/rights.ts';
+import { rightsOf } from '../model/config/alerts.ts';
+import { type Approval, hasEnded, isRemedy, MAX_TARGETS } from '../model/remedy.ts';
+import { readManifest } from '../store/manifests.ts';
+import type { Service } from '../store/service.ts';
+import { type Candidate, quieteners } from './accept-and-snooze-buttons.ts';
+import type { Snapshot } from './snapshot.ts';
+
+const IDS_IN_A_COMMAND = 10;
+
+const NO_OFFERS: Offers = { offers: [], missing: [], advice: [] };
+
+/** Instances that a rollout is working through need no second offer. */
+async function instancesInHand(service: Service, approvals: Approval[]): Promise<Set<string>> {
+  const active = approvals.filter(
+    (approval) => !hasEnded(approval) && approval.state !== 'needs-second' && approval.state !== 'scheduled',
+  );
+  const manifests = await Promise.all(active.map(({ id }) => readManifest(service, id)));
+  const targets = manifests.flatMap((manifest) => manifest?.targets ?? []);
+  return new Set(targets.flatMap(({ instanceId, group }) => group?.members ?? instanceId));
+}
+
+/** Warnings and refusals can name commands, keys and files, so a summary only says where to read them. */
+function withoutContent({ offers, missing, advice }: Offers): Offers {
+  const warning = 'It has warnings. Read them with userdata-drift approve --dry-run.';
+  return {
+    offers: offers.map((offer) => ({ ...offer, warnings: offer.warnings.length > 0 ? [warning] : [] })),
+    missing: missing.map(({ remedy }) => ({
+      remedy,
+      why: 'userdata-drift approve --dry-run gives the reason.',
+    })),
+    advice,
+  };
+}
+
+/** What can be done about an open alert. Each button gets a manifest of exactly the rows that it is shown for. */
+export async function readChoices(service: Service, { alert, rows }: Snapshot): Promise<Choices | undefined> {
+  const { config } = service;
+  const { id: groupId, cause } = alert;
+  if (rows.length === 0 || cause.topic === 'public-ip-lost') return undefined;
+  const underWay = await listApprovals(service, { groupId, open: true });
+  const inHand = await instancesInHand(service, underWay);
+  // An instance that cannot be read just now keeps its finding, but a decision on it would be on the wrong thing.
+  const unreadable = rows.filter(
+    ({ assessment }) => assessment.status === 'unknown' && cause.topic !== 'unknown',
+  );
+  const free = rows
+    .filter(
+      ({ assessment, instance }) => assessment.status === cause.topic && !inHand.has(instance.instanceId),
+    )
+    .slice(0, MAX_TARGETS);
+
+  const found = cause.topic === 'unknown' || free.length === 0 ? NO_OFFERS : await offersFor(service, free);
+  // In detect mode no content is looked at for an offer, so there is none to hide.
+  const hidesContent = config.slack.content === 'summary' && config.mode === 'remediate';
+  const { offers, missing, advice } = hidesContent ? withoutContent(found) : found;
+  const matter = { critical: cause.critical, teams: [cause.team ?? null] };
+  const toChoice = async ({ rows, ...choice }: Candidate): Promise<Choice> => {
+    const { action } = choice;
+    const hasButton = hasApprovers(config, { ...matter, action });
+    return {
+      ...choice,
+      count: rows.length,
+      instanceIds: rows.slice(0, IDS_IN_A_COMMAND).map(({ instance }) => instance.instanceId),
+      manifestId: hasButton ? await saveManifest(service, { action, rows, groupId }) : undefined,
+    };
+  };
+  const candidates = [
+    ...offers.map(({ remedy, ...offer }) => ({ ...offer, action: remedy })),
+    ...quieteners(cause, free),
+  ];
+  // A manifest of thousands of instances takes megabytes to build, so those are built one at a time.
+  const concurrency = free.length > 1000 ? 1 : candidates.length || 1;
+  return {
+    offered: await pMap(candidates, toChoice, { concurrency }),
+    missing,
+    advice,
+    unreadable: unreadable[0] && { count: unreadable.length, why: unreadable[0].assessment.reason },
+    underWay: underWay.filter(({ action, state }) => isRemedy(action) || state === 'needs-second'),
+    secondApprover: rightsOf(config, cause.team).secondApprover,
+    hasButtons: hasApprovers(config, { ...matter, action: 'run' }),
+  };
+}
