@@ -112,6 +112,7 @@ export async function startWorld(options: WorldOptions) {
     bus,
     cloudTrail,
     functions,
+    instances,
     guests,
     commands,
     refreshes,

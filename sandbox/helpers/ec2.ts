@@ -1,8 +1,11 @@
 import {
+  AttachVolumeCommand,
   CreateTagsCommand,
+  CreateVolumeCommand,
   DeleteTagsCommand,
   DescribeInstanceAttributeCommand,
   DescribeInstancesCommand,
+  DetachVolumeCommand,
   EC2Client,
   type Instance,
   ModifyInstanceAttributeCommand,
@@ -16,6 +19,9 @@ import type { Origin, World } from '../world.ts';
 
 export type Content = string | Uint8Array;
 
+/** Fields for DescribeInstances to show, such as `{ RootDeviceType: 'instance-store' }`. */
+export type InstanceAttributes = Partial<Instance> & { DisableApiStop?: boolean };
+
 export interface LaunchOptions extends Origin {
   userData?: Content;
   tags?: Record<string, string>;
@@ -23,8 +29,7 @@ export interface LaunchOptions extends Origin {
   /** An auto-assigned public address, which a stop releases. */
   publicIp?: boolean;
   launchTemplate?: { id: string; version?: string };
-  /** Fields for DescribeInstances to show, such as `{ RootDeviceType: 'instance-store' }`. */
-  attributes?: Partial<Instance> & { DisableApiStop?: boolean };
+  attributes?: InstanceAttributes;
 }
 
 export const IMAGE_ID = 'ami-0123456789abcdef0';
@@ -45,6 +50,17 @@ export function ec2Helpers(world: World) {
     return world.client(EC2Client, { as, region: instance?.region });
   }
 
+  async function setAttributes(ids: string | string[], attributes: InstanceAttributes) {
+    await world.moto.control('set_attributes', { ids: [ids].flat(), attributes });
+    world.instances.forgetPages();
+  }
+
+  async function describe(id: string) {
+    const ec2 = await clientFor(id);
+    const { Reservations } = await ec2.send(new DescribeInstancesCommand({ InstanceIds: [id] }));
+    return Reservations?.[0]?.Instances?.[0];
+  }
+
   async function launchMany(count: number, options: LaunchOptions = {}) {
     const { userData, tags, launchTemplate: template } = options;
     const { Instances = [] } = await world.client(EC2Client, options).send(
@@ -61,7 +77,7 @@ export function ec2Helpers(world: World) {
     );
     const ids = Instances.map(({ InstanceId }) => String(InstanceId));
     const attributes = { ...(options.platform === 'windows' ? WINDOWS : LINUX), ...options.attributes };
-    await world.moto.control('set_attributes', { ids, attributes });
+    await setAttributes(ids, attributes);
     await waitForState();
     return ids;
   }
@@ -106,11 +122,21 @@ export function ec2Helpers(world: World) {
       if (set.length > 0) await ec2.send(new CreateTagsCommand({ Resources, Tags: set }));
       if (removed.length > 0) await ec2.send(new DeleteTagsCommand({ Resources, Tags: removed }));
     },
-    async describe(id: string) {
-      const ec2 = await clientFor(id);
-      const { Reservations } = await ec2.send(new DescribeInstancesCommand({ InstanceIds: [id] }));
-      return Reservations?.[0]?.Instances?.[0];
+    /** Stops the instance, attaches an empty volume in place of its root volume, and starts it. */
+    async replaceRootVolume(InstanceId: string, origin?: Origin) {
+      await stop(InstanceId, origin);
+      const ec2 = await clientFor(InstanceId, origin);
+      const { BlockDeviceMappings: [root] = [], Placement } = (await describe(InstanceId)) ?? {};
+      const attachment = { InstanceId, Device: root?.DeviceName };
+      await ec2.send(new DetachVolumeCommand({ ...attachment, VolumeId: root?.Ebs?.VolumeId }));
+      const { VolumeId } = await ec2.send(
+        new CreateVolumeCommand({ Size: 8, AvailabilityZone: Placement?.AvailabilityZone }),
+      );
+      await ec2.send(new AttachVolumeCommand({ ...attachment, VolumeId }));
+      await start(InstanceId, origin);
     },
+    setAttributes,
+    describe,
     async userData(InstanceId: string) {
       const ec2 = await clientFor(InstanceId);
       const { UserData } = await ec2.send(

@@ -11,9 +11,15 @@ import {
   type RequestLaunchTemplateData,
 } from '@aws-sdk/client-ec2';
 import type { Origin, World } from '../world.ts';
-import { base64, type Content, IMAGE_ID, tagList } from './ec2.ts';
+import { base64, type Content, IMAGE_ID, type InstanceAttributes, tagList } from './ec2.ts';
 
-type TemplateOptions = Origin & { data?: RequestLaunchTemplateData };
+interface TemplateOptions extends Origin {
+  /** The name of the instance profile that instances launched from it get. */
+  instanceProfile?: string;
+  /** The tags that instances launched from it get. */
+  tags?: Record<string, string>;
+  data?: RequestLaunchTemplateData;
+}
 
 interface GroupOptions extends Origin {
   templateId: string;
@@ -25,12 +31,19 @@ interface GroupOptions extends Origin {
   tags?: Record<string, string>;
   /** Name the template in a mixed instances policy. */
   mixed?: boolean;
+  /** Set on every member, also on those that the group launches later. */
+  attributes?: InstanceAttributes;
 }
 
-const templateData = (userData: Content, { data }: TemplateOptions): RequestLaunchTemplateData => ({
+const templateData = (
+  userData: Content,
+  { instanceProfile, tags, data }: TemplateOptions,
+): RequestLaunchTemplateData => ({
   ImageId: IMAGE_ID,
   InstanceType: 't3.micro',
   UserData: base64(userData),
+  IamInstanceProfile: instanceProfile ? { Name: instanceProfile } : undefined,
+  TagSpecifications: tags && [{ ResourceType: 'instance', Tags: tagList(tags) }],
   ...data,
 });
 
@@ -67,22 +80,31 @@ export function groupHelpers(world: World) {
     /** Returns its members' ids, once they are running. */
     async create(
       name: string,
-      { templateId, version = '$Latest', size = 2, tags, mixed, ...origin }: GroupOptions,
+      { templateId, version = '$Latest', size = 2, tags, mixed, attributes = {}, ...origin }: GroupOptions,
     ) {
       const template = { LaunchTemplateId: templateId, Version: version };
+      const region = origin.region ?? world.region;
+      await world.moto.control('set_member_attributes', { region, name, attributes });
       await world.client(AutoScalingClient, origin).send(
         new CreateAutoScalingGroupCommand({
           AutoScalingGroupName: name,
           MinSize: 0,
           MaxSize: 2 * size,
           DesiredCapacity: size,
-          AvailabilityZones: [`${origin.region ?? world.region}a`],
+          AvailabilityZones: [`${region}a`],
           Tags: tagList(tags).map((tag) => ({ ...tag, PropagateAtLaunch: true })),
           ...(mixed
             ? { MixedInstancesPolicy: { LaunchTemplate: { LaunchTemplateSpecification: template } } }
             : { LaunchTemplate: template }),
         }),
       );
+      await world.clock.skip(world.transitionMs);
+      return members(name, origin);
+    },
+    /** Scales out or in. Returns the members' ids, once they are running. */
+    async resize(name: string, size: number, origin?: Origin) {
+      const input = { AutoScalingGroupName: name, MaxSize: 2 * size, DesiredCapacity: size };
+      await world.client(AutoScalingClient, origin).send(new UpdateAutoScalingGroupCommand(input));
       await world.clock.skip(world.transitionMs);
       return members(name, origin);
     },

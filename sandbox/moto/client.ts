@@ -38,6 +38,7 @@ interface Controls {
   take_changes: StateChange[];
   finish_transitions: null;
   set_attributes: null;
+  set_member_attributes: null;
   describe_instances: InstanceSummary[];
   describe_group: {
     arn: string;

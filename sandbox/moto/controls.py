@@ -9,7 +9,7 @@ import tables  # noqa: F401
 import templates  # noqa: F401
 from moto.autoscaling import autoscaling_backends
 from moto.core import DEFAULT_ACCOUNT_ID as ACCOUNT
-from moto.core.utils import camelcase_to_underscores, unix_time
+from moto.core.utils import unix_time
 from moto.dynamodb import dynamodb_backends
 from moto.sqs import sqs_backends
 
@@ -41,8 +41,12 @@ def finish_transitions(changes):
 @control
 def set_attributes(ids, attributes):
     for instance_id in ids:
-        for name, value in attributes.items():
-            setattr(instances.by_id[instance_id], camelcase_to_underscores(name), value)
+        instances.set_attributes(instances.by_id[instance_id], attributes)
+
+
+@control
+def set_member_attributes(region, name, attributes):
+    groups.member_attributes[region, name] = attributes
 
 
 @control

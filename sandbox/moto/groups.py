@@ -1,18 +1,27 @@
 """A group's members keep the launch template version that they were launched from."""
 
+import instances
 from moto.autoscaling.models import FakeAutoScalingGroup, InstanceState
 from patching import patch
 
 TEMPLATE_TAG = "aws:ec2launchtemplate:id"
 VERSION_TAG = "aws:ec2launchtemplate:version"
 
+# Fields for DescribeInstances to show on each member that a group launches, by the group's Region and name.
+member_attributes = {}
+
 
 @patch(FakeAutoScalingGroup)
 def replace_autoscaling_group_instances(self, original, count, tags):
+    attributes = member_attributes.get((self.ec2_backend.region_name, self.name), {})
     if self.ec2_launch_template:
         version = self.ec2_launch_template.get_version(self.launch_template_version)
         tags = {**tags, VERSION_TAG: str(version.number)}
+        attributes = {"IamInstanceProfile": instances.profile_of(version), **attributes}
+    already = len(self.instance_states)
     original(self, count, tags)
+    for member in self.instance_states[already:]:
+        instances.set_attributes(member.instance, attributes)
 
 
 def launch_template(member):

@@ -2,9 +2,10 @@
 
 import base64
 
+from moto.core import DEFAULT_ACCOUNT_ID as ACCOUNT
 from moto.core.responses import EmptyResult
 from moto.core.types import Base64EncodedString
-from moto.core.utils import utcnow
+from moto.core.utils import camelcase_to_underscores, utcnow
 from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models.elastic_network_interfaces import NetworkInterface
 from moto.ec2.models.instances import Instance, InstanceState
@@ -36,6 +37,18 @@ def require_fit(user_data):
         raise EC2ClientError("InvalidParameterValue", f"User data is limited to {MAX_USER_DATA} bytes")
 
 
+def set_attributes(instance, attributes):
+    """Sets fields by the names that DescribeInstances shows them under."""
+    for name, value in attributes.items():
+        setattr(instance, camelcase_to_underscores(name), value)
+
+
+def profile_of(template_version):
+    """The instance profile that a launch template version gives, as DescribeInstances shows it."""
+    profile = template_version.data.get("IamInstanceProfile")
+    return profile and {"Arn": profile.get("Arn") or f"arn:aws:iam::{ACCOUNT}:instance-profile/{profile['Name']}"}
+
+
 def finish(instance):
     """Moves an instance out of a passing state."""
     if instance.state == "pending":
@@ -51,8 +64,10 @@ def finish(instance):
 
 @patch(Instance)
 def __init__(self, original, backend, image_id, user_data, *args, **options):
-    if not user_data and options.get("launch_template"):
-        user_data = backend._get_template_from_args(options["launch_template"]).user_data
+    if options.get("launch_template"):
+        version = backend._get_template_from_args(options["launch_template"])
+        user_data = user_data or version.user_data
+        options["iam_instance_profile"] = profile_of(version)
     require_fit(user_data)
     original(self, backend, image_id, user_data or None, *args, **options)
     by_id[self.id] = self

@@ -4,7 +4,7 @@ export interface Document {
   mainSteps: {
     name: string;
     precondition?: { StringEquals: [string, string] };
-    inputs: { runCommand: string[] };
+    inputs: { runCommand: string[]; timeoutSeconds?: string | number };
   }[];
 }
 
@@ -27,8 +27,10 @@ export function stepFor(
   values: Record<string, string | undefined>,
 ) {
   const step = mainSteps.find(({ precondition }) => precondition?.StringEquals.includes(platform) ?? true);
-  const script = step?.inputs.runCommand
-    .join('\n')
-    .replace(/{{ *(\w+) *}}/g, (_, name: string) => values[name] ?? '');
-  return { name: step?.name, script: script ?? '' };
+  const fillIn = (text: string) => text.replace(/{{ *(\w+) *}}/g, (_, name: string) => values[name] ?? '');
+  return {
+    name: step?.name,
+    script: fillIn(step?.inputs.runCommand.join('\n') ?? ''),
+    timeoutSeconds: Number(fillIn(String(step?.inputs.timeoutSeconds ?? 3600))),
+  };
 }

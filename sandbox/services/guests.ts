@@ -23,6 +23,8 @@ export interface CommandResult {
 export interface GuestSettings {
   /** `absent`: the instance never registered with SSM. Default: `online`. */
   agent?: 'online' | 'offline' | 'absent';
+  /** The agent runs each command and never reports back, so SSM ends it as `DeliveryTimedOut`. */
+  silentAgent?: boolean;
   reachesS3?: boolean;
   /** How long a command takes on the sandbox's clock. Default: 2 seconds. */
   durationMs?: number;

@@ -54,5 +54,5 @@ export function createInstanceStates(moto: MotoClient, clock: Clock, emit: Emit,
       await announce();
     return reply;
   };
-  return { layer, announce };
+  return { layer, announce, forgetPages: () => pages.clear() };
 }

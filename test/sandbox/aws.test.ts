@@ -16,7 +16,7 @@ import { SendCommandCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { commandParameters, DOCUMENT_NAME } from '../../core/remedies/run/payload/protocol.ts';
 import { DEMO_OPTIONS } from '../../sandbox/demo/stage.ts';
-import { MINUTE, SECOND } from '../../sandbox/index.ts';
+import { ACCOUNT, MINUTE, SECOND } from '../../sandbox/index.ts';
 import { useSandbox } from '../support/sandbox.ts';
 
 const sandbox = useSandbox(DEMO_OPTIONS);
@@ -63,6 +63,30 @@ describe('EC2', () => {
     expect(await firstPage()).toMatchObject({ NextToken: '5', Reservations: [{ Instances: { length: 5 } }] });
     await sandbox.ec2.stop(id);
     expect((await firstPage()).Reservations[0].Instances[0].State.Name).toBe('stopped');
+  });
+
+  it('attaches another root volume', async () => {
+    const id = await sandbox.ec2.launch();
+    const root = async () => (await sandbox.ec2.describe(id)).BlockDeviceMappings[0].Ebs;
+    const before = await root();
+    await sandbox.ec2.replaceRootVolume(id);
+    expect((await root()).VolumeId).not.toBe(before.VolumeId);
+    expect((await sandbox.ec2.describe(id)).State.Name).toBe('running');
+  });
+
+  it("gives later members the template's profile and tags, and the group's attributes", async () => {
+    const options = { instanceProfile: 'web', tags: { from: 'template' } };
+    const templateId = await sandbox.groups.createTemplate('growing', 'first', options);
+    await sandbox.groups.create('growing', { templateId, size: 1, attributes: { Architecture: 'arm64' } });
+    const members = await sandbox.groups.resize('growing', 3);
+    expect(await Promise.all(members.map(sandbox.ec2.describe))).toMatchObject(
+      Array(3).fill({
+        Architecture: 'arm64',
+        IamInstanceProfile: { Arn: `arn:aws:iam::${ACCOUNT}:instance-profile/web` },
+        Tags: expect.arrayContaining([{ Key: 'from', Value: 'template' }]),
+      }),
+    );
+    expect(await sandbox.groups.resize('growing', 1)).toHaveLength(1);
   });
 
   it("applies a policy's tag condition to the instance", async () => {
