@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 const MINUTE = 60_000;
 
 /** Suites that need extra programs or many minutes. Each has its own npm script. */
-const SLOW_SUITES = ['browser', 'chaos', 'guest', 'package', 'pyyaml', 'remedies', 'terraform'];
+const SLOW_SUITES = ['browser', 'chaos', 'guest', 'package', 'pyyaml', 'remedies', 'terraform', 'upgrade'];
 
 /** A suite that runs the built bundles. */
 const builtSuite = (name: string, folders: string[], timeout: number) => ({
