@@ -17,7 +17,7 @@ async function laggingName({ deployment }: Service, rows: Row[]): Promise<string
     .flatMap((track) => (track?.desired?.kind === 'published' ? [track.desired] : []));
   for (const [name, known] of Object.entries(groupBy(published, ({ source }) => source))) {
     const location = { bucket: deployment.bucket, key: BUCKET_PREFIXES.desired + name };
-    const [newest] = await listObjectVersions(deployment.region, location);
+    const [newest] = await listObjectVersions(deployment, location);
     if (newest && known.some(({ version }) => version !== newest.id)) return name;
   }
   return undefined;

@@ -6,7 +6,7 @@ import type { Service } from '../../core/store/service.ts';
 import { colour, printable } from '../support/terminal.ts';
 
 export async function callerAsApprover({ deployment }: Service): Promise<Approver> {
-  return { kind: 'iam', id: (await readCaller(deployment.region)).arn };
+  return { kind: 'iam', id: (await readCaller(deployment)).arn };
 }
 
 export function approvalJson(approval: Approval) {

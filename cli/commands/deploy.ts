@@ -3,6 +3,7 @@ import { readCaller } from '../../core/aws/caller.ts';
 import { enqueue } from '../../core/aws/queue.ts';
 import { FORWARDER_STACK } from '../../core/model/deployment.ts';
 import { errorMessage, UserError } from '../../core/model/errors.ts';
+import { regionsOf } from '../../core/store/service.ts';
 import { CONFIG_FILE, readConfigFile } from '../../infra/config/file.ts';
 import { parseConfig } from '../../infra/config/problems.ts';
 import { findDeployment, homeRegion } from '../deploy/existing.ts';
@@ -25,10 +26,10 @@ export async function deploy(options: DeployOptions): Promise<ExitCode> {
   const input = readConfigFile(path);
   const config = parseConfig(input);
   const region = await homeRegion(config, options);
-  const { accountId: account } = await readCaller(region);
+  const { accountId: account } = await readCaller({ region });
   const target = { account, regions: uniq([region, ...config.regions]) };
-  const existing = await findDeployment(region);
-  const dropped = difference(existing?.regions ?? [], target.regions);
+  const existing = await findDeployment({ region });
+  const dropped = difference(existing ? regionsOf(existing) : [], target.regions);
   await requireSafeChange(target, config, existing);
   if (!options.dryRun) {
     await requireBootstrap(target);

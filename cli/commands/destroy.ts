@@ -1,6 +1,7 @@
 import { FORWARDER_STACK, HOME_STACK, SLACK_SECRET } from '../../core/model/deployment.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { listPendingStores } from '../../core/store/pending-stores.ts';
+import { regionsOf } from '../../core/store/service.ts';
 import { refuseDuringRemedy, refuseForeignStack } from '../deploy/existing.ts';
 import { type AwsOptions, openService, warn } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
@@ -18,12 +19,12 @@ export async function destroy(options: DestroyOptions): Promise<ExitCode> {
   await refuseDuringRemedy(service, 'destroy');
   const pending = await listPendingStores(service.table);
   if (pending.length > 0) warn(`writes that wait for a stop will never happen: ${pending.length}`);
-  const question = `Remove userdata-drift from account ${account} (${service.regions.join(', ')})?`;
+  const question = `Remove userdata-drift from account ${account} (${regionsOf(service).join(', ')})?`;
   if (!options.yes && !(await agrees(question))) throw new UserError('Cancelled.');
 
   const { destroyStack } = await import('../deploy/toolkit.ts');
   // Home goes last. It lists the forwarders, so an interrupted run can be repeated.
-  for (const other of service.regions.slice(1))
+  for (const other of regionsOf(service).slice(1))
     await destroyStack(FORWARDER_STACK, { account, region: other });
   // Someone may have approved a remedy in the meantime.
   await refuseDuringRemedy(service, 'destroy');

@@ -31,7 +31,7 @@ function notDeployed(region: string): Result {
 /** Checks all that a deployment depends on, and names the fix for what is wrong. */
 export async function doctor(options: DoctorOptions): Promise<ExitCode> {
   const region = await chosenRegion(options);
-  const service = await findDeployment(region);
+  const service = await findDeployment({ region });
   const checks = service ? await runChecks(service, options) : [notDeployed(region)];
   const any = (health: Health) => checks.some(({ status }) => status === health);
   if (options.json) printJson({ healthy: !any('failed') && !any('unknown'), checks });

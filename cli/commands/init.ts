@@ -44,7 +44,7 @@ async function setUpSlack(path: string, config: Config, options: InitOptions, as
   const hasGiven = Object.keys(given).length > 0;
   // Slack's request URL exists once the stack does. Until then the manifest leaves the buttons off.
   const callsAws = asks || hasGiven || options.secretsOnly;
-  const deployed = callsAws ? await findDeployment(region).catch(() => undefined) : undefined;
+  const deployed = callsAws ? await findDeployment({ region }).catch(() => undefined) : undefined;
   const requestUrl = deployed?.deployment.requestUrl;
   console.log(`Wrote ${writeManifest(path, config, requestUrl).path}`);
   if (!hasGiven) {
@@ -55,7 +55,7 @@ async function setUpSlack(path: string, config: Config, options: InitOptions, as
   const flag = configFlag(path);
   const secrets = asks && !hasGiven ? await askSecrets(config) : given;
   if (Object.keys(secrets).length > 0) {
-    await storeSecrets(region, config, secrets);
+    await storeSecrets({ region }, config, secrets);
     console.log(`Stored Slack's secrets in Secrets Manager, as ${SLACK_SECRET} in ${region}`);
   } else if (options.secretsOnly) {
     const names = secretVariables(config).join(' and ');

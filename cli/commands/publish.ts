@@ -47,7 +47,7 @@ export async function publish(name: string, file: string | undefined, options: O
 
   const { deployment } = await openService(options);
   const bytes = given ?? (await previousVersion(deployment, name)).bytes;
-  const { arn: publishedBy } = await readCaller(deployment.region);
+  const { arn: publishedBy } = await readCaller(deployment);
   const labels = {
     release: options.release || undefined,
     address: options.address || undefined,

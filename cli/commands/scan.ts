@@ -2,6 +2,8 @@ import { sumBy, uniq } from 'es-toolkit';
 import { scanInstances } from '../../core/checks/scan.ts';
 import { UserError } from '../../core/model/errors.ts';
 import type { Instance } from '../../core/model/instance.ts';
+import type { Scope } from '../../core/model/scope.ts';
+import { scopeOf } from '../../core/model/scope.ts';
 import type { TagSelector } from '../../core/model/tags.ts';
 import { warn } from '../support/connect.ts';
 import type { ExitCode } from '../support/exit.ts';
@@ -29,17 +31,16 @@ interface Options {
   json?: boolean;
 }
 
-interface Listing {
-  region: string;
+interface Listing extends Scope {
   instances: Instance[];
   failure?: string;
 }
 
-async function list(region: string, ids: string[], tags: TagSelector): Promise<Listing> {
+async function list(scope: Scope, ids: string[], tags: TagSelector): Promise<Listing> {
   try {
-    return { region, instances: await findInstances(region, ids, tags) };
+    return { ...scope, instances: await findInstances(scope, ids, tags) };
   } catch (error) {
-    return { region, instances: [], failure: explain(error, 'ec2:DescribeInstances') };
+    return { ...scope, instances: [], failure: explain(error, 'ec2:DescribeInstances') };
   }
 }
 
@@ -68,8 +69,8 @@ export async function scan(instanceIds: string[], options: Options): Promise<Exi
   const readsPerSecond = parseRate(options.rate);
   const override = options.desired === undefined ? undefined : await desiredFromFile(options.desired);
   if (override?.version.bytes.length === 0) warn('The desired file is empty. Did its template render?');
-  const regions = await parseRegions(options.region);
-  const listings = await Promise.all(regions.map((region) => list(region, ids, tags)));
+  const scopes = (await parseRegions(options.region)).map((region) => ({ region }));
+  const listings = await Promise.all(scopes.map((scope) => list(scope, ids, tags)));
   const gaps = gapsIn(listings, ids, options.tag ?? []);
 
   const progress = createProgress();
@@ -77,14 +78,14 @@ export async function scan(instanceIds: string[], options: Options): Promise<Exi
   const trailProblems: string[] = [];
   let done = 0;
   const settings = {
-    access: scanAccess(regions, options.bucket),
+    access: scanAccess(scopes, options.bucket),
     override,
     readsPerSecond,
     onScanned: () => progress.show(`Scanned ${++done} of ${total} instances`),
     onTrailProblem: (problem: string) => trailProblems.push(problem),
   };
   const scanned = await Promise.all(
-    listings.map(({ region, instances }) => scanInstances(region, instances, settings)),
+    listings.map((listing) => scanInstances(scopeOf(listing), listing.instances, settings)),
   );
   progress.clear();
 

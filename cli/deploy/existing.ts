@@ -5,6 +5,7 @@ import type { Config } from '../../core/model/config.ts';
 import { DEPLOYMENT_PARAMETER, HOME_STACK } from '../../core/model/deployment.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { hasEnded, isRemedy } from '../../core/model/remedy.ts';
+import type { Scope } from '../../core/model/scope.ts';
 import { readApprovals } from '../../core/store/approvals.ts';
 import { listOwedStarts } from '../../core/store/owed-starts.ts';
 import { connect, type Service } from '../../core/store/service.ts';
@@ -21,15 +22,15 @@ export async function homeRegion({ homeRegion }: Config, options: AwsOptions): P
   return chosen;
 }
 
-export async function hasParameter(region: string, name: string): Promise<boolean> {
-  const { Parameters = [] } = await ssm(region).send(new GetParametersCommand({ Names: [name] }));
+export async function hasParameter(scope: Scope, name: string): Promise<boolean> {
+  const { Parameters = [] } = await ssm(scope).send(new GetParametersCommand({ Names: [name] }));
   return Parameters.length > 0;
 }
 
 /** The deployment whose home is this Region, if there is one. */
-export async function findDeployment(region: string): Promise<Service | undefined> {
-  if (!(await hasParameter(region, DEPLOYMENT_PARAMETER))) return undefined;
-  return connect(region, { info: noop, warn: noop, error: noop });
+export async function findDeployment(scope: Scope): Promise<Service | undefined> {
+  if (!(await hasParameter(scope, DEPLOYMENT_PARAMETER))) return undefined;
+  return connect(scope, { info: noop, warn: noop, error: noop });
 }
 
 export function refuseForeignStack({ deployment: { stack = HOME_STACK } }: Service): void {

@@ -21,7 +21,7 @@ export async function nextSteps({ config, deployment }: Service, configPath: str
     const channels = channelsOf(config);
     if (channels.length > 0) steps.push(`Type /invite @userdata-drift in ${channels.join(', ')}.`);
   }
-  const secret = await readSlackSecret(deployment.region).catch(() => undefined);
+  const secret = await readSlackSecret(deployment).catch(() => undefined);
   if (secret && !(config.slack.webhook ? secret.webhookUrl : secret.botToken)) {
     steps.push(`Store the Slack app's secrets: userdata-drift init --secrets-only${configFlag(configPath)}`);
   }

@@ -4,6 +4,7 @@ import type { Config } from '../../core/model/config.ts';
 import { DEPLOYMENT_PARAMETER } from '../../core/model/deployment.ts';
 import { errorName, UserError } from '../../core/model/errors.ts';
 import type { Service } from '../../core/store/service.ts';
+import { regionsOf } from '../../core/store/service.ts';
 import { hasParameter, refuseDuringRemedy, refuseForeignStack } from './existing.ts';
 
 const BOOTSTRAP_PARAMETER = '/cdk-bootstrap/hnb659fds/version';
@@ -18,7 +19,7 @@ export interface Target {
 async function regionsWhere(regions: string[], name: string, exists: boolean): Promise<string[]> {
   const found = await Promise.all(
     regions.map((region) =>
-      hasParameter(region, name).catch((error: unknown) => {
+      hasParameter({ region }, name).catch((error: unknown) => {
         // The toolkit works through CDK's own roles, and can find out for itself.
         if (isDenied(error)) return undefined;
         if (errorName(error) !== 'UnrecognizedClientException') throw error;
@@ -57,5 +58,6 @@ export async function requireSafeChange(
   refuseForeignStack(existing);
   if (existing.config.mode !== 'remediate') return;
   if (config.mode === 'detect') await refuseDuringRemedy(existing, 'switch to detect');
-  if (difference(existing.regions, regions).length > 0) await refuseDuringRemedy(existing, 'drop a Region');
+  if (difference(regionsOf(existing), regions).length > 0)
+    await refuseDuringRemedy(existing, 'drop a Region');
 }

@@ -1,4 +1,5 @@
 import { once } from 'es-toolkit';
+import type { Scope } from '../../core/model/scope.ts';
 import { listRows } from '../../core/store/rows.ts';
 import type { Service } from '../../core/store/service.ts';
 import { checkDeadLetters, redrive } from './dead-letters.ts';
@@ -18,25 +19,25 @@ export interface Actions {
 
 /** Every check that applies to this deployment, side by side. Only the two actions change anything. */
 export async function runChecks(service: Service, actions: Actions): Promise<Result[]> {
-  const { config, deployment, regions, table } = service;
+  const { config, deployment, scopes, table } = service;
   const { eventBus } = config.notify;
-  const rows = once(async () => (await listRows(table, regions)).filter((row) => !row.ended));
-  const inEachRegion = (check: string, judge: (region: string) => Promise<Verdict>) =>
-    regions.map((region) => run(check, () => judge(region), region));
+  const rows = once(async () => (await listRows(table, scopes)).filter((row) => !row.ended));
+  const inEachScope = (check: string, judge: (scope: Scope) => Promise<Verdict>) =>
+    scopes.map((scope) => run(check, () => judge(scope), scope.region));
   const remedyChecks = () => [
-    ...inEachRegion('ssm', async (region) => checkSsm(region, await rows())),
+    ...inEachScope('ssm', async (scope) => checkSsm(scope, await rows())),
     run('remedies', () => checkRemedies(service)),
   ];
   const results = await Promise.all([
-    ...inEachRegion('stack', (region) => checkStack(service, region)),
-    ...inEachRegion('trail', (region) => checkTrail(service, region)),
-    ...inEachRegion('events', (region) => checkEvents(service, region)),
+    ...inEachScope('stack', (scope) => checkStack(service, scope)),
+    ...inEachScope('trail', (scope) => checkTrail(service, scope)),
+    ...inEachScope('events', (scope) => checkEvents(service, scope)),
     checkSlack(service),
     ...(actions.testAlert ? [run('test-alert', () => sendTestAlerts(service))] : []),
-    ...(eventBus ? [run('event-bus', () => checkEventBus(deployment.region, eventBus))] : []),
+    ...(eventBus ? [run('event-bus', () => checkEventBus(deployment, eventBus))] : []),
     run('sources', async () => checkSourceAccess(await rows())),
     ...config.sources.buckets.map((bucket) =>
-      run('source-bucket', () => checkSourceBucket(deployment.region, bucket)),
+      run('source-bucket', () => checkSourceBucket(deployment, bucket)),
     ),
     ...(config.mode === 'remediate' ? remedyChecks() : []),
     run('sweep', () => checkSweep(service)),

@@ -15,10 +15,10 @@ import { failed, ok, type Verdict } from './result.ts';
 /** What Lambda writes when it gives up on a batch from the table's stream. It holds no records. */
 const streamFailure = z.object({ DDBStreamBatchInfo: z.object({}) });
 
-async function countDeadLetters({ region, queues }: Deployment): Promise<number> {
-  const { Attributes } = await sqs(region).send(
+async function countDeadLetters(deployment: Deployment): Promise<number> {
+  const { Attributes } = await sqs(deployment).send(
     new GetQueueAttributesCommand({
-      QueueUrl: queues.deadLetters,
+      QueueUrl: deployment.queues.deadLetters,
       AttributeNames: ['ApproximateNumberOfMessages'],
     }),
   );
@@ -44,7 +44,7 @@ function wayBack({ queues }: Deployment, { Body = '', Attributes }: Message) {
 
 /** Sends each dead letter back to where it came from. One is deleted only after it has been sent. */
 export async function redrive(deployment: Deployment): Promise<Verdict> {
-  const client = sqs(deployment.region);
+  const client = sqs(deployment);
   const QueueUrl = deployment.queues.deadLetters;
   const seen = new Set<string | undefined>();
   let sent = 0;

@@ -18,7 +18,7 @@ export async function checkSweep({ table, config, deployment }: Service): Promis
   // The same patience as the alarm's.
   const isRecent = (time = 0) => Date.now() - time < 3 * config.sweepMinutes * MINUTE;
   const fix = 'Read the log /aws/lambda/userdata-drift-sweep, and "No completed sweep" in docs/runbook.md.';
-  const link = consoleLink(deployment.region, 'cloudwatch', '#logsV2:log-groups');
+  const link = consoleLink(deployment, 'cloudwatch', '#logsV2:log-groups');
   if (lastCompletedAt !== undefined) {
     const message = `The last sweep completed ${ago(lastCompletedAt)}.`;
     return isRecent(lastCompletedAt) ? ok(message) : failed(message, fix, link);

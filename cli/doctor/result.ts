@@ -1,3 +1,4 @@
+import type { Scope } from '../../core/model/scope.ts';
 import { explain } from '../support/explain.ts';
 
 /** `warning` works, but not as well as it could. `unknown` means that the check itself could not run. */
@@ -27,7 +28,7 @@ export const failed = (message: string, fix: string, link?: string): Verdict => 
 
 export const REDEPLOY = 'Run "userdata-drift deploy", or deploy your own CDK app with --all.';
 
-export function consoleLink(region: string, service: string, fragment = ''): string {
+export function consoleLink({ region }: Scope, service: string, fragment = ''): string {
   return `https://${region}.console.aws.amazon.com/${service}/home?region=${region}${fragment}`;
 }
 

@@ -59,7 +59,7 @@ function judgeWebhook({ webhookUrl }: SlackSecret): Verdict {
 
 export async function signIn({ config, deployment }: Service): Promise<SignIn> {
   if (!usesSlack(config)) return { verdict: judgeWithoutSlack(config) };
-  const secret = await readSlackSecret(deployment.region).catch((error: unknown): SlackSecret => {
+  const secret = await readSlackSecret(deployment).catch((error: unknown): SlackSecret => {
     // A malformed secret has the same fix as a missing one.
     if (error instanceof UserError) return {};
     throw error;

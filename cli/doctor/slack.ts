@@ -71,7 +71,7 @@ export async function checkSlack(service: Service): Promise<Result[]> {
 export async function sendTestAlerts({ config, deployment }: Service): Promise<Verdict[]> {
   if (!usesSlack(config))
     return [failed('There is no Slack channel to post to.', 'Set slack.channel, and deploy.')];
-  const secret = await readSlackSecret(deployment.region);
+  const secret = await readSlackSecret(deployment);
   const send = (channel?: string) =>
     postTestAlert(config, secret, channel).then(
       () => ok(`Posted to ${channel ?? 'the webhook'}.`),

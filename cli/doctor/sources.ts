@@ -4,6 +4,7 @@ import { s3 } from '../../core/aws/s3.ts';
 import { errorName } from '../../core/model/errors.ts';
 import { counted } from '../../core/model/plural.ts';
 import type { Row } from '../../core/model/row.ts';
+import type { Scope } from '../../core/model/scope.ts';
 import { examples, failed, ok, type Verdict, warning } from './result.ts';
 
 const MAX_REASONS = 5;
@@ -22,9 +23,9 @@ export function checkSourceAccess(rows: Row[]): Verdict[] {
     );
 }
 
-export async function checkSourceBucket(region: string, Bucket: string): Promise<Verdict> {
+export async function checkSourceBucket(scope: Scope, Bucket: string): Promise<Verdict> {
   try {
-    const { EventBridgeConfiguration } = await s3(region).send(
+    const { EventBridgeConfiguration } = await s3(scope).send(
       new GetBucketNotificationConfigurationCommand({ Bucket }),
     );
     if (EventBridgeConfiguration) return ok(`The bucket ${Bucket} sends events.`);

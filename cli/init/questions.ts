@@ -57,7 +57,9 @@ export async function askQuestions(flags: Answers): Promise<Answers> {
 async function wantsTrail({ region = '', regions = '' }: Answers): Promise<boolean> {
   // When the caller cannot tell, `doctor` says so after the deployment.
   const watched = listOf(`${region} ${regions}`.toLowerCase());
-  const covered = await Promise.all(watched.map((each) => hasLoggingTrail(each).catch(() => true)));
+  const covered = await Promise.all(
+    watched.map((each) => hasLoggingTrail({ region: each }).catch(() => true)),
+  );
   if (covered.every(Boolean)) return false;
   return answer(
     confirm({ message: 'No CloudTrail trail covers these Regions, so edits are seen late. Create one?' }),

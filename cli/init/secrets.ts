@@ -5,6 +5,7 @@ import { slackClient, slackErrorCode, slackProblem } from '../../core/channels/s
 import type { Config } from '../../core/model/config.ts';
 import { SLACK_SECRET } from '../../core/model/deployment.ts';
 import { errorName, UserError } from '../../core/model/errors.ts';
+import type { Scope } from '../../core/model/scope.ts';
 import { warn } from '../support/connect.ts';
 import { answer } from '../support/prompts.ts';
 
@@ -79,19 +80,19 @@ async function verifyToken(config: Config, token: string): Promise<void> {
 }
 
 /** Changes the given fields and keeps the others. */
-export async function storeSecrets(region: string, config: Config, secrets: SlackSecret): Promise<void> {
+export async function storeSecrets(scope: Scope, config: Config, secrets: SlackSecret): Promise<void> {
   if (secrets.botToken) await verifyToken(config, secrets.botToken);
-  const stored = await readSlackSecret(region).catch((error: unknown) => {
+  const stored = await readSlackSecret(scope).catch((error: unknown) => {
     const isMalformed = error instanceof UserError;
     if (!isMalformed) throw error;
   });
   const content = { SecretString: JSON.stringify({ ...stored, ...secrets }), KmsKeyId: config.kmsKeyArn };
   try {
-    await secretsManager(region).send(new UpdateSecretCommand({ SecretId: SLACK_SECRET, ...content }));
+    await secretsManager(scope).send(new UpdateSecretCommand({ SecretId: SLACK_SECRET, ...content }));
   } catch (error) {
     if (errorName(error) !== 'ResourceNotFoundException') throw error;
     const Description = "The Slack app's secrets. Change them with: userdata-drift init --secrets-only";
-    await secretsManager(region).send(
+    await secretsManager(scope).send(
       new CreateSecretCommand({ Name: SLACK_SECRET, Description, ...content }),
     );
   }

@@ -1,6 +1,6 @@
 import { SSMClient } from '@aws-sdk/client-ssm';
 import { UserError } from '../../core/model/errors.ts';
-import { REGION } from '../../core/model/instance.ts';
+import { REGION } from '../../core/model/scope.ts';
 import { connect, type Log, type Service } from '../../core/store/service.ts';
 import { printable } from './terminal.ts';
 
@@ -29,5 +29,5 @@ export async function chosenRegion({ region }: AwsOptions): Promise<string> {
 }
 
 export async function openService(options: AwsOptions): Promise<Service> {
-  return connect(await chosenRegion(options), log);
+  return connect({ region: await chosenRegion(options) }, log);
 }

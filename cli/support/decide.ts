@@ -37,7 +37,7 @@ export async function decide(instanceIds: string[], options: DecideOptions, verb
   const service = await openService(options);
   const selected = await selectRows(service, instanceIds, options);
   const rows = named ? selected : selected.filter((row) => whyNot(row, true) === undefined);
-  const { arn: by } = await readCaller(service.deployment.region);
+  const { arn: by } = await readCaller(service.deployment);
 
   const refusalOf = async (row: Row): Promise<string | undefined> => {
     const refusal = whyNot(row, named);

@@ -6,6 +6,7 @@ import type { Resolved } from '../../core/checks/track.ts';
 import type { Access } from '../../core/desired/version.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { type Instance, isGone } from '../../core/model/instance.ts';
+import type { Scope } from '../../core/model/scope.ts';
 import { matchesAll, type TagSelector } from '../../core/model/tags.ts';
 import { chosenRegion, parseRegion } from './connect.ts';
 import { readInput } from './files.ts';
@@ -33,10 +34,10 @@ export function parseRate(typed: string): number {
   return rate.data;
 }
 
-export async function findInstances(region: string, ids: string[], tags: TagSelector): Promise<Instance[]> {
-  if (ids.length > 0) return (await describeInstances(region, ids)).filter((instance) => !isGone(instance));
+export async function findInstances(scope: Scope, ids: string[], tags: TagSelector): Promise<Instance[]> {
+  if (ids.length > 0) return (await describeInstances(scope, ids)).filter((instance) => !isGone(instance));
   const instances: Instance[] = [];
-  for await (const batch of instanceBatches(region)) {
+  for await (const batch of instanceBatches(scope)) {
     instances.push(...batch.filter((instance) => !isGone(instance) && matchesAll(instance.tags, tags)));
   }
   return instances;
@@ -48,12 +49,10 @@ export async function desiredFromFile(path: string): Promise<Resolved> {
 }
 
 /** A scan may read whatever its caller may. Only published names need to know of a deployment. */
-export function scanAccess(regions: string[], bucket: string | undefined): Access {
+export function scanAccess(scopes: Scope[], bucket: string | undefined): Access {
   const findBucket = async (): Promise<string> => {
     try {
-      return await Promise.any(
-        regions.map(async (region) => (await readDeployment(region)).deployment.bucket),
-      );
+      return await Promise.any(scopes.map(async (scope) => (await readDeployment(scope)).deployment.bucket));
     } catch {
       throw new UserError(
         'This is a published name, but no deployment could be read in the scanned Regions. Pass --bucket, or add its home Region.',

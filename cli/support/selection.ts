@@ -7,6 +7,7 @@ import type { Row } from '../../core/model/row.ts';
 import { STATUSES, type Status } from '../../core/model/status.ts';
 import { listRows, readRows } from '../../core/store/rows.ts';
 import type { Service } from '../../core/store/service.ts';
+import { regionsOf } from '../../core/store/service.ts';
 import { parseRegion } from './connect.ts';
 
 /** Each that is given must fit. */
@@ -53,10 +54,10 @@ export function sourceOf({
   return problem?.source ?? desired?.source;
 }
 
-async function namedRows({ table, regions }: Service, ids: string[]): Promise<Row[]> {
+async function namedRows({ table, scopes }: Service, ids: string[]): Promise<Row[]> {
   const rows = await readRows(
     table,
-    regions.flatMap((region) => ids.map((instanceId) => ({ region, instanceId }))),
+    scopes.flatMap((scope) => ids.map((instanceId) => ({ ...scope, instanceId }))),
   );
   const missing = ids.filter((id) => !rows.some(({ instance }) => instance.instanceId === id));
   if (missing.length === 0) return rows;
@@ -94,7 +95,8 @@ function requireKnownNames(candidates: Names[], filters: Filters): void {
   }
 }
 
-function parseWatchedRegion({ regions }: Service, typed: string): string {
+function parseWatchedRegion(service: Service, typed: string): string {
+  const regions = regionsOf(service);
   const region = parseRegion(typed);
   if (regions.includes(region)) return region;
   throw new UserError(`${region} is not watched. Use ${regions.join(', ')}, or add it to regions.`);
@@ -105,7 +107,7 @@ export async function selectRows(service: Service, instanceIds: string[], filter
   const ids = parseInstanceIds(instanceIds);
   const statuses = filters.status === undefined ? undefined : parseStatuses(filters.status);
   const region = filters.in === undefined ? undefined : parseWatchedRegion(service, filters.in);
-  const rows = await (ids.length > 0 ? namedRows(service, ids) : listRows(service.table, service.regions));
+  const rows = await (ids.length > 0 ? namedRows(service, ids) : listRows(service.table, service.scopes));
   if (ids.length === 0)
     requireKnownNames(
       rows.flatMap((row) => namesOf(service, row)),

@@ -1,6 +1,7 @@
 import { newApproval, stopped } from '../model/approval-state.ts';
 import { rightsOf } from '../model/config/alerts.ts';
 import type { Config } from '../model/config.ts';
+import { refKey } from '../model/instance.ts';
 import {
   type Approval,
   type Approver,
@@ -11,7 +12,7 @@ import {
   wasCalledOff,
 } from '../model/remedy.ts';
 import { HOUR } from '../model/time.ts';
-import { changeSince, refKey } from '../remedies/targets.ts';
+import { changeSince } from '../remedies/targets.ts';
 import { putApproval, readApproval, updateApproval } from '../store/approvals.ts';
 import { readManifest } from '../store/manifests.ts';
 import { readPause } from '../store/pause.ts';
@@ -37,7 +38,10 @@ const NO_SUCH_APPROVAL = refuse('unknown', 'There is no such approval. It may ha
 
 const renewed = ({ expiry }: Config): number => Date.now() + expiry.approvalHours * HOUR;
 
-function needsTwo(config: Config, { action, critical, teams }: Manifest): boolean {
+export function needsTwo(
+  config: Config,
+  { action, critical, teams }: Pick<Manifest, 'action' | 'critical' | 'teams'>,
+): boolean {
   const weighty = isRemedy(action) || critical;
   return weighty && teams.some((team) => rightsOf(config, team ?? undefined).secondApprover);
 }

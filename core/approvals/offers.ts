@@ -1,4 +1,4 @@
-import { countBy, uniq } from 'es-toolkit';
+import { countBy, sumBy, uniq, uniqBy } from 'es-toolkit';
 import pMap from 'p-map';
 import { quote } from 'shlex';
 import { errorName } from '../model/errors.ts';
@@ -9,6 +9,7 @@ import { isRelevant } from '../remedies/fit.ts';
 import { needsRun, subjectTrack } from '../remedies/needs.ts';
 import { type Survey, survey } from '../remedies/offers/survey.ts';
 import { type Answer, type Proposal, propose } from '../remedies/propose.ts';
+import { groupKey } from '../remedies/targets.ts';
 import type { Service } from '../store/service.ts';
 import { COSTS, LABELS } from './words.ts';
 
@@ -20,6 +21,8 @@ interface Offer {
   recommended: boolean;
   /** The rows that it covers. */
   rows: Row[];
+  /** How many instances it changes. A refresh also replaces members that are in sync. */
+  affects: number;
 }
 
 export interface Offers {
@@ -74,6 +77,10 @@ function offerOf(remedy: Remedy, { covered }: Weighing): Offer {
     warnings: uniq(covered.flatMap(({ warnings }) => warnings)),
     recommended: false,
     rows: covered.map(({ row }) => row),
+    affects: sumBy(
+      uniqBy(covered, ({ row }) => (remedy === 'refresh' ? groupKey(row) : row)),
+      ({ replaces = 1 }) => replaces,
+    ),
   };
 }
 

@@ -1,6 +1,6 @@
 import { finishedCount } from '../model/approval-state.ts';
 import { counted } from '../model/plural.ts';
-import { type Approval, hasEnded, isRemedy, isSettled, wasCalledOff } from '../model/remedy.ts';
+import { type Approval, awaitsNotice, hasEnded, isRemedy, isSettled, wasCalledOff } from '../model/remedy.ts';
 import { isoTime } from '../model/time.ts';
 import { readApprovals } from '../store/approvals.ts';
 import type { Service } from '../store/service.ts';
@@ -55,6 +55,8 @@ function describeState(approval: Approval): string {
       return `Waiting for a second approver ${where}.`;
     }
     case 'scheduled':
+      if (awaitsNotice(approval))
+        return "Starts after its rule's delay, which counts from this message, unless cancelled.";
       return `Starts at ${utcMinute(notBefore)} unless cancelled.`;
     case 'running':
       return describeWork(approval);

@@ -3,7 +3,7 @@ import { describeFailure } from '../aws/failures.ts';
 import { wasRefused } from '../aws/refusals.ts';
 import { stopped } from '../model/approval-state.ts';
 import type { Config } from '../model/config.ts';
-import { type Approval, hasEnded, type Stop } from '../model/remedy.ts';
+import { type Approval, awaitsNotice, hasEnded, type Stop } from '../model/remedy.ts';
 import { HOUR, MINUTE } from '../model/time.ts';
 import type { Service } from '../store/service.ts';
 import { currentRule, hasLostItsRule } from './rules/match.ts';
@@ -30,7 +30,8 @@ export function gated(
   if (stop || hasEnded(approval)) return undefined;
   const lapsed = lapse(config, approval, now);
   if (lapsed) return stopped(approval, lapsed, now);
-  if (state === 'needs-second' || state === 'needs-continue' || notBefore > now) return undefined;
+  if (state === 'needs-second' || state === 'needs-continue' || awaitsNotice(approval) || notBefore > now)
+    return undefined;
   if (paused) return state === 'paused' ? undefined : { ...approval, state: 'paused', notBefore: undefined };
   const opening = nextOpening(currentRule(config, approval)?.window, now);
   if (opening > now) {
@@ -55,7 +56,8 @@ export function mayStart({ state, stop, notBefore }: Approval): boolean {
 export function wantsRunner({ sweepMinutes }: Config, approval: Approval, now: number): boolean {
   if (hasEnded(approval)) return false;
   if (approval.stop) return true;
-  if (approval.state === 'scheduled') return (approval.notBefore ?? 0) - now <= 2 * sweepMinutes * MINUTE;
+  if (approval.state === 'scheduled')
+    return (approval.notBefore ?? Infinity) - now <= 2 * sweepMinutes * MINUTE;
   return approval.state === 'running' || approval.state === 'baking';
 }
 
@@ -64,7 +66,7 @@ export async function alarmStop({ config, deployment }: Service): Promise<Stop |
   const halt = (why: string): Stop => ({ as: 'halted', why });
   for (const alarm of config.rollout.alarms) {
     try {
-      const state = await readAlarmState(parseAlarm(alarm, deployment.region));
+      const state = await readAlarmState(parseAlarm(alarm, deployment));
       if (state === undefined) return halt(`The alarm ${alarm} does not exist. Correct rollout.alarms.`);
       if (state === 'ALARM') return halt(`The alarm ${alarm} is firing.`);
     } catch (error) {

@@ -34,3 +34,9 @@ export function describeApprovers({ approvers }: Approval): string {
 export function describePause({ by, at, reason }: Pause): string {
   return `${by} paused all remedies at ${isoTime(at)}${reason ? ` (${reason})` : ''}.`;
 }
+
+/** What an approval of this action counts. */
+export const targetNoun = (action: Action): string => (action === 'refresh' ? 'group' : 'instance');
+
+/** True for a remedy that takes instances down. It is never applied unasked, and its button is red. */
+export const isDisruptive = (action: Action): boolean => action === 'restart' || action === 'refresh';

@@ -1,8 +1,9 @@
 import { CloudTrailClient, LookupEventsCommand } from '@aws-sdk/client-cloudtrail';
 import pThrottle from 'p-throttle';
 import type { Write } from '../model/actor.ts';
+import type { Scope } from '../model/scope.ts';
 import { DAY, SECOND } from '../model/time.ts';
-import { perRegion } from './clients.ts';
+import { perScope } from './clients.ts';
 import { describeFailure } from './failures.ts';
 import { writeRecordSchema, wroteUserData } from './write-record.ts';
 
@@ -12,7 +13,7 @@ export const TRAIL_MEMORY = 90 * DAY;
 const MAX_PAGES = 120;
 
 // The status does not depend on CloudTrail, so it is not worth many attempts.
-export const cloudTrail = perRegion((options) => new CloudTrailClient({ ...options, maxAttempts: 3 }));
+export const cloudTrail = perScope((options) => new CloudTrailClient({ ...options, maxAttempts: 3 }));
 
 export interface FoundWrites {
   byInstance: Map<string, Write[]>;
@@ -23,10 +24,10 @@ export interface FoundWrites {
 }
 
 /** Every write to user data in a Region since a time. It never throws. */
-export async function lookUpWrites(region: string, since: number): Promise<FoundWrites> {
+export async function lookUpWrites(scope: Scope, since: number): Promise<FoundWrites> {
   const byInstance = new Map<string, Write[]>();
   const readPage = pThrottle({ limit: 2, interval: SECOND })((NextToken?: string) =>
-    cloudTrail(region).send(
+    cloudTrail(scope).send(
       new LookupEventsCommand({
         LookupAttributes: [{ AttributeKey: 'EventName', AttributeValue: 'ModifyInstanceAttribute' }],
         StartTime: new Date(since),

@@ -7,17 +7,18 @@ import {
   deploymentSchema,
 } from '../model/deployment.ts';
 import { UserError } from '../model/errors.ts';
+import type { Scope } from '../model/scope.ts';
 import { ssm } from './ssm.ts';
 
-export async function readDeployment(region: string): Promise<{ deployment: Deployment; config: Config }> {
-  const { Parameters = [] } = await ssm(region).send(
+export async function readDeployment(scope: Scope): Promise<{ deployment: Deployment; config: Config }> {
+  const { Parameters = [] } = await ssm(scope).send(
     new GetParametersCommand({ Names: [DEPLOYMENT_PARAMETER, CONFIG_PARAMETER] }),
   );
   const read = (name: string): unknown => {
     const value = Parameters.find((parameter) => parameter.Name === name)?.Value;
     if (value === undefined) {
       throw new UserError(
-        `userdata-drift is not deployed in ${region}. Pass its home Region with --region, or run "userdata-drift deploy".`,
+        `userdata-drift is not deployed in ${scope.region}. Pass its home Region with --region, or run "userdata-drift deploy".`,
       );
     }
     return JSON.parse(value);
@@ -25,7 +26,9 @@ export async function readDeployment(region: string): Promise<{ deployment: Depl
   const deployment = deploymentSchema.safeParse(read(DEPLOYMENT_PARAMETER));
   const config = configSchema.safeParse(read(CONFIG_PARAMETER));
   if (!deployment.success || !config.success) {
-    throw new UserError(`The deployment in ${region} was made by a newer userdata-drift. Upgrade this one.`);
+    throw new UserError(
+      `The deployment in ${scope.region} was made by a newer userdata-drift. Upgrade this one.`,
+    );
   }
   return { deployment: deployment.data, config: config.data };
 }

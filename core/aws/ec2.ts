@@ -1,4 +1,4 @@
 import { EC2Client } from '@aws-sdk/client-ec2';
-import { perRegion } from './clients.ts';
+import { perScope } from './clients.ts';
 
-export const ec2 = perRegion((options) => new EC2Client(options));
+export const ec2 = perScope((options) => new EC2Client(options));

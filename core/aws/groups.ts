@@ -4,22 +4,23 @@ import {
   DescribeAutoScalingGroupsCommand,
   DescribeInstanceRefreshesCommand,
 } from '@aws-sdk/client-auto-scaling';
-import { perRegion } from './clients.ts';
+import type { Scope } from '../model/scope.ts';
+import { perScope } from './clients.ts';
 
-export const autoScaling = perRegion((options) => new AutoScalingClient(options));
+export const autoScaling = perScope((options) => new AutoScalingClient(options));
 
 const UNDER_WAY = ['Pending', 'InProgress', 'Baking', 'Cancelling', 'RollbackInProgress'];
 
-export async function describeGroup(region: string, name: string): Promise<AutoScalingGroup | undefined> {
-  const { AutoScalingGroups } = await autoScaling(region).send(
+export async function describeGroup(scope: Scope, name: string): Promise<AutoScalingGroup | undefined> {
+  const { AutoScalingGroups } = await autoScaling(scope).send(
     new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [name] }),
   );
   return AutoScalingGroups?.[0];
 }
 
-export async function isRefreshing(region: string, name: string): Promise<boolean> {
+export async function isRefreshing(scope: Scope, name: string): Promise<boolean> {
   // Newest first, and only one can be under way.
-  const { InstanceRefreshes = [] } = await autoScaling(region).send(
+  const { InstanceRefreshes = [] } = await autoScaling(scope).send(
     new DescribeInstanceRefreshesCommand({ AutoScalingGroupName: name, MaxRecords: 1 }),
   );
   return InstanceRefreshes.some(({ Status = '' }) => UNDER_WAY.includes(Status));

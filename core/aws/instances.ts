@@ -2,6 +2,8 @@ import { type Instance as Ec2Instance, type Filter, paginateDescribeInstances } 
 import { chunk } from 'es-toolkit';
 import { type Instance, instanceSchema } from '../model/instance.ts';
 import { ownerOf } from '../model/owners.ts';
+import type { Scope } from '../model/scope.ts';
+import { scopeOf } from '../model/scope.ts';
 import { ec2 } from './ec2.ts';
 
 /** Half of what EC2 allows: parsing a reply's XML is what sets a function's peak memory. */
@@ -9,14 +11,14 @@ const PAGE_SIZE = 500;
 const BATCH_SIZE = 1000;
 const MAX_FILTER_VALUES = 200;
 
-function toInstance(region: string, found: Ec2Instance): Instance {
+function toInstance(scope: Scope, found: Ec2Instance): Instance {
   const tags = Object.fromEntries((found.Tags ?? []).map(({ Key = '', Value = '' }) => [Key, Value]));
   const primary = found.NetworkInterfaces?.find(
     ({ Attachment }) => Attachment?.DeviceIndex === 0 && !Attachment.NetworkCardIndex,
   );
   const root = found.BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === found.RootDeviceName);
   return instanceSchema.parse({
-    region,
+    ...scopeOf(scope),
     instanceId: found.InstanceId,
     name: tags.Name,
     state: found.State?.Name,
@@ -34,32 +36,32 @@ function toInstance(region: string, found: Ec2Instance): Instance {
   });
 }
 
-async function* describedPages(region: string, Filters?: Filter[]): AsyncGenerator<Ec2Instance[]> {
-  const pages = paginateDescribeInstances({ client: ec2(region), pageSize: PAGE_SIZE }, { Filters });
+async function* describedPages(scope: Scope, Filters?: Filter[]): AsyncGenerator<Ec2Instance[]> {
+  const pages = paginateDescribeInstances({ client: ec2(scope), pageSize: PAGE_SIZE }, { Filters });
   for await (const { Reservations = [] } of pages)
     yield Reservations.flatMap(({ Instances = [] }) => Instances);
 }
 
 /** A Region's instances, about a thousand at a time, however short EC2's own pages are. */
-export async function* instanceBatches(region: string): AsyncGenerator<Instance[]> {
+export async function* instanceBatches(scope: Scope): AsyncGenerator<Instance[]> {
   const batch: Instance[] = [];
-  for await (const page of describedPages(region)) {
-    batch.push(...page.map((found) => toInstance(region, found)));
+  for await (const page of describedPages(scope)) {
+    batch.push(...page.map((found) => toInstance(scope, found)));
     if (batch.length >= BATCH_SIZE) yield batch.splice(0);
   }
   yield batch;
 }
 
 /** EC2's own descriptions of those that exist. A filter is used because one unknown id in `InstanceIds` fails the call. */
-export async function describeFully(region: string, instanceIds: string[]): Promise<Ec2Instance[]> {
+export async function describeFully(scope: Scope, instanceIds: string[]): Promise<Ec2Instance[]> {
   const instances: Ec2Instance[] = [];
   for (const Values of chunk(instanceIds, MAX_FILTER_VALUES)) {
-    for await (const page of describedPages(region, [{ Name: 'instance-id', Values }]))
+    for await (const page of describedPages(scope, [{ Name: 'instance-id', Values }]))
       instances.push(...page);
   }
   return instances;
 }
 
-export async function describeInstances(region: string, instanceIds: string[]): Promise<Instance[]> {
-  return (await describeFully(region, instanceIds)).map((found) => toInstance(region, found));
+export async function describeInstances(scope: Scope, instanceIds: string[]): Promise<Instance[]> {
+  return (await describeFully(scope, instanceIds)).map((found) => toInstance(scope, found));
 }

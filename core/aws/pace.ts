@@ -1,4 +1,6 @@
 import { delay, memoize } from 'es-toolkit';
+import type { Scope } from '../model/scope.ts';
+import { scopeKey } from '../model/scope.ts';
 import { SECOND } from '../model/time.ts';
 
 /**
@@ -7,15 +9,15 @@ import { SECOND } from '../model/time.ts';
  */
 const BURST_SECONDS = 4.5;
 
-/** Waits for a turn in a Region. */
-export type Pace = (region: string) => Promise<void>;
+/** Waits for a turn in a scope. */
+export type Pace = (scope: Scope) => Promise<void>;
 
-/** A token bucket of the same shape as EC2's own, one for each Region. */
+/** A token bucket of the same shape as EC2's own, one for each scope. */
 export function createPace(perSecond: number): Pace {
   const capacity = perSecond * BURST_SECONDS;
-  const bucketOf = memoize((_region: string) => ({ tokens: capacity, at: Date.now() }));
-  return async (region) => {
-    const bucket = bucketOf(region);
+  const bucketOf = memoize((_scopeKey: string) => ({ tokens: capacity, at: Date.now() }));
+  return async (scope) => {
+    const bucket = bucketOf(scopeKey(scope));
     const now = Date.now();
     // Below zero, the tokens count the callers that are already waiting.
     bucket.tokens = Math.min(capacity, bucket.tokens + ((now - bucket.at) / SECOND) * perSecond) - 1;

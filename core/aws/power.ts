@@ -5,12 +5,12 @@ import {
   StopInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import type { InstanceRef } from '../model/instance.ts';
-import { perRegion } from './clients.ts';
+import { perScope } from './clients.ts';
 import { ec2 } from './ec2.ts';
 import { describeFully } from './instances.ts';
 
 // EC2 has no conditional write, so a blind retry could overwrite what someone else wrote in between.
-const ec2Once = perRegion((options) => new EC2Client({ ...options, maxAttempts: 1 }));
+const ec2Once = perScope((options) => new EC2Client({ ...options, maxAttempts: 1 }));
 
 export interface Power {
   state: 'pending' | 'running' | 'stopping' | 'stopped' | 'gone';
@@ -20,8 +20,8 @@ export interface Power {
   hibernated: boolean;
 }
 
-export async function readPower({ region, instanceId }: InstanceRef): Promise<Power> {
-  const [instance] = await describeFully(region, [instanceId]);
+export async function readPower(ref: InstanceRef): Promise<Power> {
+  const [instance] = await describeFully(ref, [ref.instanceId]);
   const state = instance?.State?.Name ?? 'terminated';
   const [, day, time] = /\((\S+) (\S+) (?:GMT|UTC)\)/.exec(instance?.StateTransitionReason ?? '') ?? [];
   return {
@@ -32,20 +32,17 @@ export async function readPower({ region, instanceId }: InstanceRef): Promise<Po
   };
 }
 
-export async function stopInstance({ region, instanceId }: InstanceRef): Promise<void> {
-  await ec2(region).send(new StopInstancesCommand({ InstanceIds: [instanceId] }));
+export async function stopInstance(ref: InstanceRef): Promise<void> {
+  await ec2(ref).send(new StopInstancesCommand({ InstanceIds: [ref.instanceId] }));
 }
 
-export async function startInstance({ region, instanceId }: InstanceRef): Promise<void> {
-  await ec2Once(region).send(new StartInstancesCommand({ InstanceIds: [instanceId] }));
+export async function startInstance(ref: InstanceRef): Promise<void> {
+  await ec2Once(ref).send(new StartInstancesCommand({ InstanceIds: [ref.instanceId] }));
 }
 
 /** Makes exactly one request. The SDK does the base64 encoding. */
-export async function writeUserDataOnce(
-  { region, instanceId }: InstanceRef,
-  bytes: Uint8Array,
-): Promise<void> {
-  await ec2Once(region).send(
-    new ModifyInstanceAttributeCommand({ InstanceId: instanceId, UserData: { Value: bytes } }),
+export async function writeUserDataOnce(ref: InstanceRef, bytes: Uint8Array): Promise<void> {
+  await ec2Once(ref).send(
+    new ModifyInstanceAttributeCommand({ InstanceId: ref.instanceId, UserData: { Value: bytes } }),
   );
 }

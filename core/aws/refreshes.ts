@@ -12,12 +12,13 @@ import {
 } from '@aws-sdk/client-auto-scaling';
 import { DescribeLaunchTemplateVersionsCommand, type LaunchTemplateVersion } from '@aws-sdk/client-ec2';
 import { errorName } from '../model/errors.ts';
-import { perRegion } from './clients.ts';
+import type { Scope } from '../model/scope.ts';
+import { perScope } from './clients.ts';
 import { ec2 } from './ec2.ts';
 import { autoScaling } from './groups.ts';
 
 // StartInstanceRefresh has no idempotency token.
-const autoScalingOnce = perRegion((options) => new AutoScalingClient({ ...options, maxAttempts: 1 }));
+const autoScalingOnce = perScope((options) => new AutoScalingClient({ ...options, maxAttempts: 1 }));
 
 export function templateOf(group: AutoScalingGroup): LaunchTemplateSpecification | undefined {
   return group.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification ?? group.LaunchTemplate;
@@ -35,12 +36,12 @@ export function atVersion(group: AutoScalingGroup, Version: string): DesiredConf
 
 /** Undefined for a version that has been deleted. */
 export async function readLaunchVersion(
-  region: string,
+  scope: Scope,
   templateId: string,
   version: string,
 ): Promise<LaunchTemplateVersion | undefined> {
   try {
-    const { LaunchTemplateVersions } = await ec2(region).send(
+    const { LaunchTemplateVersions } = await ec2(scope).send(
       new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId: templateId, Versions: [version] }),
     );
     return LaunchTemplateVersions?.[0];
@@ -51,19 +52,19 @@ export async function readLaunchVersion(
 }
 
 /** The number of the template version that the group launches now. */
-export async function launchedVersion(region: string, group: AutoScalingGroup): Promise<string> {
+export async function launchedVersion(scope: Scope, group: AutoScalingGroup): Promise<string> {
   const { LaunchTemplateId = '', Version = '$Default' } = templateOf(group) ?? {};
   if (!Version.startsWith('$')) return Version;
-  return String((await readLaunchVersion(region, LaunchTemplateId, Version))?.VersionNumber);
+  return String((await readLaunchVersion(scope, LaunchTemplateId, Version))?.VersionNumber);
 }
 
 /** The group's latest refresh, or the one with this id. */
 export async function readRefresh(
-  region: string,
+  scope: Scope,
   name: string,
   id?: string,
 ): Promise<InstanceRefresh | undefined> {
-  const { InstanceRefreshes } = await autoScaling(region).send(
+  const { InstanceRefreshes } = await autoScaling(scope).send(
     new DescribeInstanceRefreshesCommand({
       AutoScalingGroupName: name,
       InstanceRefreshIds: id ? [id] : undefined,
@@ -75,26 +76,22 @@ export async function readRefresh(
 
 /** Makes exactly one request. */
 export async function startRefreshOnce(
-  region: string,
+  scope: Scope,
   input: StartInstanceRefreshCommandInput,
 ): Promise<string | undefined> {
-  return (await autoScalingOnce(region).send(new StartInstanceRefreshCommand(input))).InstanceRefreshId;
+  return (await autoScalingOnce(scope).send(new StartInstanceRefreshCommand(input))).InstanceRefreshId;
 }
 
-export async function cancelRefresh(region: string, name: string): Promise<void> {
+export async function cancelRefresh(scope: Scope, name: string): Promise<void> {
   try {
-    await autoScaling(region).send(new CancelInstanceRefreshCommand({ AutoScalingGroupName: name }));
+    await autoScaling(scope).send(new CancelInstanceRefreshCommand({ AutoScalingGroupName: name }));
   } catch (error) {
     if (!errorName(error).startsWith('ActiveInstanceRefreshNotFound')) throw error;
   }
 }
 
-export async function setGroupVersion(
-  region: string,
-  group: AutoScalingGroup,
-  version: string,
-): Promise<void> {
-  await autoScaling(region).send(
+export async function setGroupVersion(scope: Scope, group: AutoScalingGroup, version: string): Promise<void> {
+  await autoScaling(scope).send(
     new UpdateAutoScalingGroupCommand({
       AutoScalingGroupName: group.AutoScalingGroupName,
       ...atVersion(group, version),

@@ -6,7 +6,8 @@ import {
   type ServiceOutputTypes,
 } from '@aws-sdk/client-s3';
 import * as z from 'zod';
-import { perRegion } from './clients.ts';
+import type { Scope } from '../model/scope.ts';
+import { perScope } from './clients.ts';
 
 type BucketInput = ServiceInputTypes & { Bucket?: string | undefined };
 
@@ -16,7 +17,7 @@ interface Buckets {
   ): Promise<Output>;
 }
 
-export const s3Client = perRegion((options) => new S3Client(options));
+export const s3Client = perScope((options) => new S3Client(options));
 
 const namesRegion = z.object({
   $response: z.object({ headers: z.object({ 'x-amz-bucket-region': z.string() }) }),
@@ -25,21 +26,21 @@ const namesRegion = z.object({
 const bucketRegions = new Map<string | undefined, string>();
 
 /**
- * Sends to a bucket wherever it is, trying `region` first: an s3:// source does not say. The SDK's
+ * Sends to a bucket wherever it is, trying the scope's Region first: an s3:// source does not say. The SDK's
  * `followRegionRedirects` changes the Region of the whole client for a while, which breaks calls made meanwhile.
  */
-export function s3(region: string): Buckets {
+export function s3(scope: Scope): Buckets {
   return {
     async send(command) {
       const { Bucket } = command.input;
-      const tried = bucketRegions.get(Bucket) ?? region;
+      const tried = bucketRegions.get(Bucket) ?? scope.region;
       try {
-        return await s3Client(tried).send(command);
+        return await s3Client({ ...scope, region: tried }).send(command);
       } catch (error) {
         const actual = namesRegion.safeParse(error).data?.$response.headers['x-amz-bucket-region'];
         if (!actual || actual === tried) throw error;
         bucketRegions.set(Bucket, actual);
-        return s3Client(actual).send(command);
+        return s3Client({ ...scope, region: actual }).send(command);
       }
     },
   };

@@ -1,4 +1,4 @@
 import { SSMClient } from '@aws-sdk/client-ssm';
-import { perRegion } from './clients.ts';
+import { perScope } from './clients.ts';
 
-export const ssm = perRegion((options) => new SSMClient(options));
+export const ssm = perScope((options) => new SSMClient(options));

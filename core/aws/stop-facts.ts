@@ -7,6 +7,7 @@ import {
 import { memoize } from 'es-toolkit';
 import pMap from 'p-map';
 import type { InstanceRef } from '../model/instance.ts';
+import type { Scope } from '../model/scope.ts';
 import { ec2 } from './ec2.ts';
 import { describeFully } from './instances.ts';
 
@@ -23,11 +24,11 @@ export interface StopFacts {
 
 const FLEET_TAGS = ['aws:ec2spot:fleet-request-id', 'aws:ec2:fleet-id'];
 
-async function spotKind(region: string, instance: Ec2Instance): Promise<StopFacts['spot']> {
+async function spotKind(scope: Scope, instance: Ec2Instance): Promise<StopFacts['spot']> {
   if (instance.InstanceLifecycle !== 'spot') return undefined;
   const inFleet = instance.Tags?.some(({ Key = '' }) => FLEET_TAGS.includes(Key));
   if (inFleet || !instance.SpotInstanceRequestId) return 'unstoppable';
-  const { SpotInstanceRequests: [request] = [] } = await ec2(region).send(
+  const { SpotInstanceRequests: [request] = [] } = await ec2(scope).send(
     new DescribeSpotInstanceRequestsCommand({ SpotInstanceRequestIds: [instance.SpotInstanceRequestId] }),
   );
   const lasting = request?.Type === 'persistent' && request.State !== 'cancelled';
@@ -35,10 +36,10 @@ async function spotKind(region: string, instance: Ec2Instance): Promise<StopFact
 }
 
 /** By instance id. */
-export async function readStopFacts(region: string, instanceIds: string[]): Promise<Map<string, StopFacts>> {
+export async function readStopFacts(scope: Scope, instanceIds: string[]): Promise<Map<string, StopFacts>> {
   const hasLocalDisks = memoize(async (type: Ec2Instance['InstanceType']) => {
     if (!type) return true;
-    const { InstanceTypes } = await ec2(region).send(
+    const { InstanceTypes } = await ec2(scope).send(
       new DescribeInstanceTypesCommand({ InstanceTypes: [type] }),
     );
     return InstanceTypes?.[0]?.InstanceStorageSupported !== false;
@@ -48,17 +49,17 @@ export async function readStopFacts(region: string, instanceIds: string[]): Prom
     {
       instanceStoreRoot: instance.RootDeviceType === 'instance-store',
       instanceStore: await hasLocalDisks(instance.InstanceType),
-      spot: await spotKind(region, instance),
+      spot: await spotKind(scope, instance),
       managed: instance.Operator?.Managed === true,
       hibernates: instance.HibernationOptions?.Configured === true,
     },
   ];
-  return new Map(await pMap(await describeFully(region, instanceIds), read, { concurrency: 4 }));
+  return new Map(await pMap(await describeFully(scope, instanceIds), read, { concurrency: 4 }));
 }
 
-export async function hasStopProtection({ region, instanceId }: InstanceRef): Promise<boolean> {
-  const { DisableApiStop } = await ec2(region).send(
-    new DescribeInstanceAttributeCommand({ InstanceId: instanceId, Attribute: 'disableApiStop' }),
+export async function hasStopProtection(ref: InstanceRef): Promise<boolean> {
+  const { DisableApiStop } = await ec2(ref).send(
+    new DescribeInstanceAttributeCommand({ InstanceId: ref.instanceId, Attribute: 'disableApiStop' }),
   );
   return DisableApiStop?.Value === true;
 }

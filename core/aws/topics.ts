@@ -1,11 +1,11 @@
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import { SECOND } from '../model/time.ts';
-import { perRegion } from './clients.ts';
+import { perScope } from './clients.ts';
 
 const MAX_SUBJECT = 99;
 const TIMEOUT = 5 * SECOND;
 
-const sns = perRegion((options) => new SNSClient(options));
+const sns = perScope((options) => new SNSClient(options));
 
 /** People's subscriptions (email, SMS) get the text, and programs' get the JSON. */
 export async function publishToTopic(
@@ -19,5 +19,5 @@ export async function publishToTopic(
     MessageStructure: 'json',
     Message: JSON.stringify({ default: JSON.stringify(json), email: text, sms: subject }),
   });
-  await sns(region).send(command, { abortSignal: AbortSignal.timeout(TIMEOUT) });
+  await sns({ region }).send(command, { abortSignal: AbortSignal.timeout(TIMEOUT) });
 }

@@ -36,7 +36,7 @@ async function readStored(
   instance: Instance,
   { pace, library }: Surroundings,
 ): Promise<Knowledge> {
-  const readInTurn = () => pace(instance.region).then(() => readUserData(instance));
+  const readInTurn = () => pace(instance).then(() => readUserData(instance));
   try {
     // The SDK's own retries take no turn, so they leave no room for a bucket that others have drained.
     const bytes = await pRetry(readInTurn, {

@@ -6,6 +6,7 @@ import { createResolver } from '../desired/resolver.ts';
 import type { Access } from '../desired/version.ts';
 import type { Instance } from '../model/instance.ts';
 import { type Knowledge, noKnowledge } from '../model/knowledge.ts';
+import type { Scope } from '../model/scope.ts';
 import type { Assessment } from '../model/status.ts';
 import { assess } from './assess.ts';
 import { gather, type Surroundings } from './gather.ts';
@@ -28,20 +29,16 @@ export interface ScanOptions extends Pick<Surroundings, 'override'> {
 }
 
 /** Judges one Region's instances with nothing remembered and nothing written. */
-export function scanInstances(
-  region: string,
-  instances: Instance[],
-  options: ScanOptions,
-): Promise<Scanned[]> {
+export function scanInstances(scope: Scope, instances: Instance[], options: ScanOptions): Promise<Scanned[]> {
   const around: Surroundings = {
-    resolver: createResolver(region, options.access),
+    resolver: createResolver(scope, options.access),
     library: createLibrary((hash) => Promise.reject(new Error(`Content ${hash} was never read`))),
     pace: createPace(options.readsPerSecond),
     keepsBaseline: false,
     override: options.override,
   };
   const trail = once(async () => {
-    const { byInstance, problem } = await lookUpWrites(region, Date.now() - TRAIL_MEMORY);
+    const { byInstance, problem } = await lookUpWrites(scope, Date.now() - TRAIL_MEMORY);
     if (problem) options.onTrailProblem(problem);
     return byInstance;
   });

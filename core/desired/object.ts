@@ -4,6 +4,7 @@ import { once } from 'es-toolkit';
 import { nameFromArn } from '../aws/identity.ts';
 import { s3 } from '../aws/s3.ts';
 import { UserError } from '../model/errors.ts';
+import type { Scope } from '../model/scope.ts';
 import { fromMetadata } from './metadata.ts';
 import type { ObjectSource } from './source.ts';
 import { MAX_DESIRED_BYTES, type PastVersion, type Version } from './version.ts';
@@ -12,11 +13,11 @@ type Location = Pick<ObjectSource, 'bucket' | 'key'>;
 
 /** The newest thousand, newest first. */
 export async function listObjectVersions(
-  region: string,
+  scope: Scope,
   { bucket, key }: Location,
 ): Promise<{ id: string; at: number }[]> {
   // The key sorts before all others that start with it, so one page is enough.
-  const { Versions = [] } = await s3(region).send(
+  const { Versions = [] } = await s3(scope).send(
     new ListObjectVersionsCommand({ Bucket: bucket, Prefix: key }),
   );
   return Versions.filter(({ Key }) => Key === key).map(({ VersionId = 'null', LastModified }) => ({
@@ -25,15 +26,15 @@ export async function listObjectVersions(
   }));
 }
 
-async function objectHistory(region: string, location: Location): Promise<PastVersion[]> {
-  const versions = await listObjectVersions(region, location);
+async function objectHistory(scope: Scope, location: Location): Promise<PastVersion[]> {
+  const versions = await listObjectVersions(scope, location);
   return versions.map(({ id, at }) => ({
     at,
-    load: once(async () => (await readObject(region, location, id)).bytes),
+    load: once(async () => (await readObject(scope, location, id)).bytes),
   }));
 }
 
-export async function readObject(region: string, location: Location, versionId?: string): Promise<Version> {
+export async function readObject(scope: Scope, location: Location, versionId?: string): Promise<Version> {
   const {
     Body,
     ContentLength = 0,
@@ -41,7 +42,7 @@ export async function readObject(region: string, location: Location, versionId?:
     ETag = '',
     LastModified,
     Metadata,
-  } = await s3(region).send(
+  } = await s3(scope).send(
     new GetObjectCommand({ Bucket: location.bucket, Key: location.key, VersionId: versionId }),
   );
   if (ContentLength > MAX_DESIRED_BYTES) {
@@ -60,6 +61,6 @@ export async function readObject(region: string, location: Location, versionId?:
       publishedAt: LastModified?.getTime(),
       publishedBy: labels.publishedBy && nameFromArn(labels.publishedBy),
     },
-    history: once(() => objectHistory(region, location)),
+    history: once(() => objectHistory(scope, location)),
   };
 }

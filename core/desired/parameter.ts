@@ -2,14 +2,15 @@ import { GetParameterCommand, type ParameterHistory, paginateGetParameterHistory
 import { once } from 'es-toolkit';
 import { nameFromArn } from '../aws/identity.ts';
 import { ssm } from '../aws/ssm.ts';
+import type { Scope } from '../model/scope.ts';
 import { type ObjectSource, type ParameterSource, parseObjectUrl } from './source.ts';
 import type { PastVersion, Version } from './version.ts';
 
 /** Newest first. Parameter Store keeps a hundred. */
-async function parameterVersions(region: string, path: string): Promise<ParameterHistory[]> {
+async function parameterVersions(scope: Scope, path: string): Promise<ParameterHistory[]> {
   const versions: ParameterHistory[] = [];
   const pages = paginateGetParameterHistory(
-    { client: ssm(region), pageSize: 50 },
+    { client: ssm(scope), pageSize: 50 },
     { Name: path, WithDecryption: true },
   );
   for await (const { Parameters = [] } of pages) versions.push(...Parameters);
@@ -18,17 +19,17 @@ async function parameterVersions(region: string, path: string): Promise<Paramete
 
 /** A parameter holds the content itself or, since 16 KB does not fit in one, an `s3://` pointer to it. */
 export async function readParameter(
-  region: string,
+  scope: Scope,
   { path, label }: ParameterSource,
   follow: (pointer: ObjectSource) => Promise<Version>,
 ): Promise<Version> {
-  const { Parameter } = await ssm(region).send(
+  const { Parameter } = await ssm(scope).send(
     new GetParameterCommand({ Name: label ? `${path}:${label}` : path, WithDecryption: true }),
   );
   const { Value = '', Version: number = 0, LastModifiedDate } = Parameter ?? {};
   const at = LastModifiedDate?.getTime() ?? 0;
 
-  const versions = once(() => parameterVersions(region, path));
+  const versions = once(() => parameterVersions(scope, path));
   const load = async (value: string): Promise<Uint8Array> => {
     const pointer = parseObjectUrl(value);
     return pointer ? (await follow(pointer)).bytes : Buffer.from(value);

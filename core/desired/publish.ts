@@ -24,7 +24,7 @@ function locate({ bucket }: Deployment, name: string): { bucket: string; key: st
 
 async function readCurrent(deployment: Deployment, name: string): Promise<Version | undefined> {
   try {
-    return await readObject(deployment.region, locate(deployment, name));
+    return await readObject(deployment, locate(deployment, name));
   } catch (error) {
     if (errorName(error) === 'NoSuchKey') return undefined;
     throw error;
@@ -49,7 +49,7 @@ export async function publishVersion(
   if (isCurrent) return { version: current.facts.version, changed: false };
 
   const { bucket, key } = locate(deployment, name);
-  const { VersionId = '' } = await s3(deployment.region).send(
+  const { VersionId = '' } = await s3(deployment).send(
     new PutObjectCommand({
       Bucket: bucket,
       Key: key,
@@ -64,8 +64,8 @@ export async function publishVersion(
 export async function previousVersion(deployment: Deployment, name: string): Promise<Version> {
   const location = locate(deployment, name);
   const current = await readCurrent(deployment, name);
-  for (const { id } of await listObjectVersions(deployment.region, location)) {
-    const past = await readObject(deployment.region, location, id);
+  for (const { id } of await listObjectVersions(deployment, location)) {
+    const past = await readObject(deployment, location, id);
     if (!current || Buffer.compare(past.bytes, current.bytes) !== 0) return past;
   }
   throw new UserError(`"${name}" has no earlier version to roll back to. Check the name, or publish a file.`);

@@ -4,6 +4,7 @@ import { BUCKET_PREFIXES } from '../model/deployment.ts';
 import { errorName, UserError } from '../model/errors.ts';
 import type { Instance } from '../model/instance.ts';
 import type { Desired } from '../model/knowledge.ts';
+import type { Scope } from '../model/scope.ts';
 import { templateOfGroup } from './group.ts';
 import { readObject } from './object.ts';
 import { readParameter } from './parameter.ts';
@@ -35,7 +36,7 @@ function isUnder(path: string, parent: string): boolean {
 }
 
 /** Use one for a batch of instances, made after their rows were read: an older one could move desired back. */
-export function createResolver(region: string, access: Access): Resolver {
+export function createResolver(scope: Scope, access: Access): Resolver {
   const cache = new Map<string, Promise<unknown>>();
   function cached<T>(key: string, read: () => Promise<T>): Promise<T> {
     if (!cache.has(key)) cache.set(key, read());
@@ -59,7 +60,7 @@ export function createResolver(region: string, access: Access): Resolver {
         }
         const key = watchKey.object(source.bucket, source.key);
         watches.push(key);
-        return cached(key, () => readObject(region, source));
+        return cached(key, () => readObject(scope, source));
       }
       case 'ssm':
         if (access.parameterPaths && !access.parameterPaths.some((parent) => isUnder(source.path, parent))) {
@@ -68,11 +69,11 @@ export function createResolver(region: string, access: Access): Resolver {
           );
         }
         watches.push(watchKey.parameter(source.path));
-        return readParameter(region, source, (pointer) => read(pointer, watches));
+        return readParameter(scope, source, (pointer) => read(pointer, watches));
       case 'launch-template':
         watches.push(watchKey.template(source.templateId));
         return cached(`${watchKey.template(source.templateId)}:${source.version}`, () =>
-          readTemplate(region, source),
+          readTemplate(scope, source),
         );
     }
   }
@@ -96,7 +97,7 @@ export function createResolver(region: string, access: Access): Resolver {
       const source = watchKey.group(groupName);
       const watches = [source];
       try {
-        const group = await cached(source, () => describeGroup(region, groupName));
+        const group = await cached(source, () => describeGroup(scope, groupName));
         const template = group && templateOfGroup(group, instanceType);
         return template && { source, watches, kind: 'group', version: await read(template, watches) };
       } catch (error) {
@@ -105,6 +106,6 @@ export function createResolver(region: string, access: Access): Resolver {
     },
 
     // Not knowing only means that a finding is not held back.
-    isRefreshing: (name) => cached(`refreshing ${name}`, () => isRefreshing(region, name).catch(() => false)),
+    isRefreshing: (name) => cached(`refreshing ${name}`, () => isRefreshing(scope, name).catch(() => false)),
   };
 }

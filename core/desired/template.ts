@@ -3,6 +3,7 @@ import { once } from 'es-toolkit';
 import { ec2 } from '../aws/ec2.ts';
 import { nameFromArn } from '../aws/identity.ts';
 import { UserError } from '../model/errors.ts';
+import type { Scope } from '../model/scope.ts';
 import type { TemplateSource } from './source.ts';
 import type { PastVersion, Version } from './version.ts';
 
@@ -11,8 +12,8 @@ const VERSIONS_REMEMBERED = 50;
 const bytesOf = ({ LaunchTemplateData }: LaunchTemplateVersion): Uint8Array =>
   Buffer.from(LaunchTemplateData?.UserData ?? '', 'base64');
 
-async function templateHistory(region: string, templateId: string, newest: number): Promise<PastVersion[]> {
-  const { LaunchTemplateVersions = [] } = await ec2(region).send(
+async function templateHistory(scope: Scope, templateId: string, newest: number): Promise<PastVersion[]> {
+  const { LaunchTemplateVersions = [] } = await ec2(scope).send(
     new DescribeLaunchTemplateVersionsCommand({
       LaunchTemplateId: templateId,
       MinVersion: String(Math.max(1, newest - VERSIONS_REMEMBERED)),
@@ -28,11 +29,8 @@ async function templateHistory(region: string, templateId: string, newest: numbe
   );
 }
 
-export async function readTemplate(
-  region: string,
-  { templateId, version }: TemplateSource,
-): Promise<Version> {
-  const { LaunchTemplateVersions = [] } = await ec2(region).send(
+export async function readTemplate(scope: Scope, { templateId, version }: TemplateSource): Promise<Version> {
+  const { LaunchTemplateVersions = [] } = await ec2(scope).send(
     new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId: templateId, Versions: [version] }),
   );
   const [found] = LaunchTemplateVersions;
@@ -46,6 +44,6 @@ export async function readTemplate(
       publishedAt: found.CreateTime?.getTime(),
       publishedBy: found.CreatedBy && nameFromArn(found.CreatedBy),
     },
-    history: once(() => templateHistory(region, templateId, number)),
+    history: once(() => templateHistory(scope, templateId, number)),
   };
 }

@@ -1,5 +1,6 @@
 import { pickBy } from 'es-toolkit';
 import { needsAttention } from '../approvals/progress.ts';
+import { startRuleDelay } from '../approvals/rules/delay.ts';
 import { putEvent } from '../aws/event-bus.ts';
 import { publishToTopic } from '../aws/topics.ts';
 import { approvalEvent } from '../channels/events.ts';
@@ -12,7 +13,7 @@ import { DAY, epochSeconds, SECOND } from '../model/time.ts';
 import { expiryOf } from '../store/approvals.ts';
 import { touchGroup } from '../store/deliveries.ts';
 import { sendToThread } from './approval-thread.ts';
-import { fingerprint, type Job } from './job.ts';
+import { fingerprint, type Job, type Send } from './job.ts';
 import { milestoneOf, sayOnce } from './milestones.ts';
 import type { Round } from './round.ts';
 import { teamChannel } from './routes.ts';
@@ -49,17 +50,36 @@ function destinationsOf(round: Round, approval: Approval): Job['destinations'] {
   if (eventBus) {
     destinations.events = async (memo) => {
       const event = approvalEvent(deployment, approval);
-      if (memo.sent !== fingerprint(event)) await putEvent(deployment.region, eventBus, event);
+      if (memo.sent !== fingerprint(event)) await putEvent(deployment, eventBus, event);
       memo.sent = fingerprint(event);
     };
   }
   return destinations;
 }
 
+/** Where people look for a rule's notice and its Cancel, best first. `ledger` stands for no destination at all. */
+const NOTICE_DESTINATIONS = ['slack', 'webhook', 'sns', 'events', 'ledger'] as const;
+
+/** A rule's delay is time to press Cancel, so it starts only once the notice has been delivered. */
+function startingRuleDelay(
+  { service }: Round,
+  approval: Approval,
+  all: Job['destinations'],
+): Job['destinations'] {
+  const name = NOTICE_DESTINATIONS.find((each) => all[each]) ?? 'ledger';
+  const send: Send = async (memo) => {
+    const again = await all[name]?.(memo);
+    if (typeof again === 'number') return again;
+    await startRuleDelay(service, approval);
+    return undefined;
+  };
+  return { ...all, [name]: send };
+}
+
 export function approvalJob(round: Round, approval: Approval, delivery: Delivery): Job {
   const stamp = String(approval.version);
   const expiry = expiryOf(approval);
-  const all = destinationsOf(round, approval);
+  const all = startingRuleDelay(round, approval, destinationsOf(round, approval));
   // A destination that is configured later is not sent a month of finished approvals.
   const isHistory = isSettled(approval) && delivery.destinations.ledger?.delivered === stamp;
   return {

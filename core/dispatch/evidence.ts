@@ -2,12 +2,13 @@ import { uniq } from 'es-toolkit';
 import { sidesOf } from '../checks/sides.ts';
 import type { Evidence } from '../model/delivery.ts';
 import type { Cause } from '../model/group.ts';
+import { refOf } from '../model/instance.ts';
 import { trackOf } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
 
 const desiredOf = ({ knowledge, assessment }: Row) => trackOf(knowledge, assessment.subject).desired;
 
-const named = ({ instance: { region, instanceId, name } }: Row) => ({ region, instanceId, name });
+const named = ({ instance }: Row) => ({ ...refOf(instance), name: instance.name });
 
 /** What to show of an open alert. Undefined if none of its instances can be read just now. */
 export function evidenceOf(cause: Cause, openRows: Row[]): Evidence | undefined {

@@ -11,8 +11,8 @@ export interface Fleet {
   alerts: Map<string, Entry>;
 }
 
-export async function readFleet({ table, regions }: Service): Promise<Fleet> {
-  const rows = (await listRows(table, regions)).filter(({ ended }) => !ended);
+export async function readFleet({ table, scopes }: Service): Promise<Fleet> {
+  const rows = (await listRows(table, scopes)).filter(({ ended }) => !ended);
   const alerts = new Map<string, Entry>();
   for (const { instance, assessment, findings } of rows) {
     for (const { cause, alert } of Object.values(findings)) {

@@ -59,7 +59,7 @@ async function sendEvents(
   // Automation may rely on every alert being opened before it is closed.
   const changes: AlertChange[] = change === 'Closed' && !memo.told ? ['Opened', 'Closed'] : [change];
   for (const event of changes.flatMap((each) => alertEvents(alert, each))) {
-    await putEvent(deployment.region, bus, event);
+    await putEvent(deployment, bus, event);
   }
   memo.sent = sent;
   markTold(alert, memo, Date.now());

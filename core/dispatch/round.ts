@@ -24,7 +24,7 @@ export interface Round {
 }
 
 export function startRound(service: Service): Round {
-  const secret = once(() => currentSecret(service.deployment.region));
+  const secret = once(() => currentSecret(service.deployment));
   return {
     service,
     startBy: Date.now() + MINUTE,

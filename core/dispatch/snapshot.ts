@@ -2,7 +2,7 @@ import { compact, keyBy, uniqBy } from 'es-toolkit';
 import { type Alert, openMembers } from '../channels/slack/messages/alert-view.ts';
 import type { Evidence, Memo } from '../model/delivery.ts';
 import type { Group, Member } from '../model/group.ts';
-import type { InstanceRef } from '../model/instance.ts';
+import { refKey } from '../model/instance.ts';
 import { trackOf } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
 import { listMembers } from '../store/groups.ts';
@@ -19,11 +19,9 @@ export interface Snapshot {
   rows: Row[];
 }
 
-const keyOf = ({ region, instanceId }: InstanceRef): string => `${region}/${instanceId}`;
-
 async function rowsOf({ table }: Service, members: Member[]): Promise<Row[]> {
-  const rows = keyBy(await readRows(table, members), ({ instance }) => keyOf(instance));
-  return compact(members.map((member) => rows[keyOf(member)]));
+  const rows = keyBy(await readRows(table, members), ({ instance }) => refKey(instance));
+  return compact(members.map((member) => rows[refKey(member)]));
 }
 
 function decisionOn({ snoozed, knowledge, assessment }: Row): Alert['decisions'][number] | undefined {

@@ -97,7 +97,6 @@ export async function acceptFinding(
     } as const;
     return { row: acceptRow(row, decision.by, now), notes: [note] };
   });
-  if (amended && beforeUnjudgedEdits(amended.knowledge))
-    await requestChecks(service, ref.region, [ref.instanceId]);
+  if (amended && beforeUnjudgedEdits(amended.knowledge)) await requestChecks(service, ref, [ref.instanceId]);
   return amended !== undefined;
 }

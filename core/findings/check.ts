@@ -9,10 +9,13 @@ import type { Actor, Write } from '../model/actor.ts';
 import type { Instance } from '../model/instance.ts';
 import type { Knowledge } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
+import type { Scope } from '../model/scope.ts';
+import { scopeOf } from '../model/scope.ts';
 import { saveContent } from '../store/contents.ts';
 import { wakeForPendingStore } from '../store/pending-stores.ts';
 import { readRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
+import { isWatched } from '../store/service.ts';
 import { commit, MAX_CONFLICTS } from './commit.ts';
 import { awaitsFreshRead, endingOf, lookAt, surroundingsOf } from './look.ts';
 import { notesOn } from './notes.ts';
@@ -75,9 +78,9 @@ async function nextRow(
   return lookAt(service, before, instance, { read: true, writes, sweep }, around);
 }
 
-async function describe({ regions }: Service, region: string, ids: string[]): Promise<Batch['described']> {
+async function describe(service: Service, scope: Scope, ids: string[]): Promise<Batch['described']> {
   try {
-    const instances = regions.includes(region) ? await describeInstances(region, ids) : [];
+    const instances = isWatched(service, scope) ? await describeInstances(scope, ids) : [];
     return new Map(instances.map((instance) => [instance.instanceId, instance]));
   } catch (error) {
     return { problem: `Describing the instance ${describeFailure(error)}.` };
@@ -85,14 +88,14 @@ async function describe({ regions }: Service, region: string, ids: string[]): Pr
 }
 
 /** One pass: rows first, then the facts, then a commit on each row's version. */
-async function checkOnce(service: Service, region: string, ids: string[], options: CheckOptions) {
+async function checkOnce(service: Service, scope: Scope, ids: string[], options: CheckOptions) {
   const stored = await readRows(
     service.table,
-    ids.map((instanceId) => ({ region, instanceId })),
+    ids.map((instanceId) => ({ ...scopeOf(scope), instanceId })),
   );
   const rows: Partial<Record<string, Row>> = keyBy(stored, (row) => row.instance.instanceId);
-  const around = surroundingsOf(service, region);
-  const batch = { service, options, around, described: await describe(service, region, ids) };
+  const around = surroundingsOf(service, scope);
+  const batch = { service, options, around, described: await describe(service, scope, ids) };
   const save = memoize(async (hash: string) =>
     saveContent(service.deployment, await around.library.bytesOf(hash)),
   );
@@ -124,15 +127,15 @@ async function checkOnce(service: Service, region: string, ids: string[], option
  */
 export async function checkInstances(
   service: Service,
-  region: string,
+  scope: Scope,
   instanceIds: string[],
   options: CheckOptions = {},
 ): Promise<void> {
   const errors: unknown[] = [];
   let pending = uniq(instanceIds);
   for (let pass = 0; pass < MAX_CONFLICTS && pending.length > 0; pass++) {
-    const result = await checkOnce(service, region, pending, options);
-    await scheduleRechecks(service, region, result.committed);
+    const result = await checkOnce(service, scope, pending, options);
+    await scheduleRechecks(service, scope, result.committed);
     errors.push(...result.errors);
     pending = result.conflicted;
   }

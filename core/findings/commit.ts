@@ -1,6 +1,7 @@
 import { isEqual } from 'es-toolkit';
 import type { Outcome } from '../model/group.ts';
 import type { Note } from '../model/history.ts';
+import { refOf } from '../model/instance.ts';
 import { FINDING_SLOTS, type Finding, type FindingSlot, type Row } from '../model/row.ts';
 import { putMember, raiseRevision } from '../store/groups.ts';
 import { appendHistory } from '../store/history.ts';
@@ -25,13 +26,11 @@ function outcomeOf(row: Row, slot: FindingSlot): Outcome {
 }
 
 function groupWrites(table: Table, before: Row | undefined, row: Row, now: number): TransactItem[] {
-  const { region, instanceId, name } = row.instance;
   const writesFor = ({ alert, cause, inherited }: Finding, left?: Outcome): TransactItem[] => {
     if (!alert) return [];
     const member = {
-      region,
-      instanceId,
-      name,
+      ...refOf(row.instance),
+      name: row.instance.name,
       inherited,
       joinedAt: alert.joinedAt,
       left: left && { at: now, outcome: left },
@@ -57,8 +56,7 @@ export async function commit(
   now: number,
 ): Promise<boolean> {
   if (isSameRow(before, row) && notes.length === 0) return true;
-  const { region, instanceId } = row.instance;
-  const entries = notes.map((note) => ({ at: now, region, instanceId, ...note }));
+  const entries = notes.map((note) => ({ at: now, ...refOf(row.instance), ...note }));
   return transact(table, [
     putRow(table, row),
     ...groupWrites(table, before, row, now),

@@ -1,27 +1,32 @@
-import { attempt, groupBy, mapValues, partition, uniq } from 'es-toolkit';
+import { attempt, groupBy, mapValues, partition, uniqBy } from 'es-toolkit';
 import type { Row } from '../model/row.ts';
+import { isSameScope, scopeKey } from '../model/scope.ts';
 import { listRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
+import { isWatched } from '../store/service.ts';
 import { checkInstances } from './check.ts';
 import { type Hint, type InstancesHint, parseHint, type SourceHint } from './hints.ts';
 import { requestChecks } from './recheck.ts';
 
-function dependsOn({ instance, knowledge }: Row, { region = instance.region, watch }: SourceHint): boolean {
+function dependsOn({ instance, knowledge }: Row, { scope = instance, watch }: SourceHint): boolean {
   const tracks = [knowledge.userData, knowledge.script];
-  return region === instance.region && tracks.some((track) => track?.watches.includes(watch));
+  return isSameScope(scope, instance) && tracks.some((track) => track?.watches.includes(watch));
 }
 
 /** A source may have thousands of instances behind it, so their checks go back on the queue in batches. */
 async function fanOut(service: Service, hints: SourceHint[]): Promise<void> {
-  for (const region of uniq(hints.flatMap((hint) => hint.region ?? service.regions))) {
-    const rows = await listRows(service.table, [region]);
+  for (const scope of uniqBy(
+    hints.flatMap((hint) => hint.scope ?? service.scopes),
+    scopeKey,
+  )) {
+    const rows = await listRows(service.table, [scope]);
     const affected = rows.filter((row) => !row.ended && hints.some((hint) => dependsOn(row, hint)));
     const instanceIds = affected.map(({ instance }) => instance.instanceId);
-    await requestChecks(service, region, instanceIds);
+    await requestChecks(service, scope, instanceIds);
   }
 }
 
-/** The hints must agree on the Region, and on who changed the tags. */
+/** The hints must agree on the scope, and on who changed the tags. */
 async function checkTogether(service: Service, hints: InstancesHint[]): Promise<void> {
   const [first] = hints;
   if (!first) return;
@@ -34,13 +39,16 @@ async function checkTogether(service: Service, hints: InstancesHint[]): Promise<
   );
   // Reads are paced, and an edit should not wait behind a fleet.
   const ids = [...Object.keys(writes), ...hints.flatMap(({ instanceIds }) => instanceIds)];
-  await checkInstances(service, first.region, ids, { writes, taggedBy: first.taggedBy });
+  await checkInstances(service, first, ids, { writes, taggedBy: first.taggedBy });
 }
 
 async function followHints(service: Service, hints: Hint[]): Promise<void> {
-  const watched = hints.filter(({ region }) => !region || service.regions.includes(region));
+  const watched = hints.filter((hint) => {
+    const scope = hint.kind === 'source' ? hint.scope : hint;
+    return !scope || isWatched(service, scope);
+  });
   const [ofSources, ofInstances] = partition(watched, (hint) => hint.kind === 'source');
-  const alike = groupBy(ofInstances, ({ region, taggedBy }) => JSON.stringify([region, taggedBy]));
+  const alike = groupBy(ofInstances, (hint) => JSON.stringify([scopeKey(hint), hint.taggedBy]));
   const checks = Object.values(alike).map((together) => checkTogether(service, together));
   // None may be left running when the function returns, so a failure waits for the rest.
   for (const outcome of await Promise.allSettled([...checks, fanOut(service, ofSources)])) {

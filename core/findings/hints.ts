@@ -4,10 +4,11 @@ import { writeRecordSchema } from '../aws/write-record.ts';
 import { watchKey } from '../desired/source.ts';
 import type { Actor, Write } from '../model/actor.ts';
 import { INSTANCE_ID } from '../model/instance.ts';
+import type { Scope } from '../model/scope.ts';
+import { scopeSchema } from '../model/scope.ts';
 
-export interface InstancesHint {
+export interface InstancesHint extends Scope {
   kind: 'instances';
-  region: string;
   instanceIds: string[];
   write?: Write;
   taggedBy?: Actor;
@@ -16,7 +17,7 @@ export interface InstancesHint {
 export interface SourceHint {
   kind: 'source';
   /** Absent for an object, which instances in any Region may use. */
-  region?: string;
+  scope?: Scope;
   watch: string;
 }
 
@@ -36,7 +37,11 @@ const instances = (
   instanceIds: ids.filter((id) => INSTANCE_ID.test(id)),
   ...more,
 });
-const source = (watch: string, region?: string): Hint => ({ kind: 'source', region, watch });
+const source = (watch: string, region?: string): Hint => ({
+  kind: 'source',
+  scope: region ? { region } : undefined,
+  watch,
+});
 
 const event = <Detail extends z.ZodType>(from: string, detail: Detail) =>
   z.object({ source: z.literal(from), region: z.string(), detail });
@@ -60,7 +65,7 @@ const tagRecord = z.object({
 });
 
 const hintSchema = z.union([
-  z.object({ kind: z.literal('instances'), region: z.string(), instanceIds: z.array(instanceId) }),
+  scopeSchema.extend({ kind: z.literal('instances'), instanceIds: z.array(instanceId) }),
   event('aws.ec2', z.object({ 'instance-id': instanceId })).transform(({ region, detail }) =>
     instances(region, [detail['instance-id']]),
   ),

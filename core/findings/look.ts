@@ -4,19 +4,21 @@ import { createResolver } from '../desired/resolver.ts';
 import { type Instance, isGone } from '../model/instance.ts';
 import { noKnowledge } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
+import type { Scope } from '../model/scope.ts';
 import { MINUTE } from '../model/time.ts';
 import { loadContent } from '../store/contents.ts';
 import type { Service } from '../store/service.ts';
+import { isWatched } from '../store/service.ts';
 import { paceOf } from './pacing.ts';
 import { type Occasion, reconcile } from './reconcile.ts';
-import { isInScope, tagsThatMatter } from './routing.ts';
+import { isIncluded, tagsThatMatter } from './routing.ts';
 
 /** For this long after its launch, an instance may be missing from a description. */
 const DESCRIBE_LAG = 5 * MINUTE;
 
-export function surroundingsOf({ deployment, config }: Service, region: string): Surroundings {
+export function surroundingsOf({ deployment, config }: Service, scope: Scope): Surroundings {
   return {
-    resolver: createResolver(region, { ...config.sources, ownBucket: async () => deployment.bucket }),
+    resolver: createResolver(scope, { ...config.sources, ownBucket: async () => deployment.bucket }),
     library: createLibrary((hash) => loadContent(deployment, hash)),
     pace: paceOf(config),
     keepsBaseline: true,
@@ -25,19 +27,19 @@ export function surroundingsOf({ deployment, config }: Service, region: string):
 
 /** Why an instance is not to be looked at, if it is not. `instance` is absent when EC2 does not list it. */
 export function endingOf(
-  { config, regions }: Service,
+  service: Service,
   before: Row | undefined,
   instance: Instance | undefined,
   now: number,
 ): 'terminated' | 'excluded' | 'not-listed-yet' | undefined {
-  if (before && !regions.includes(before.instance.region)) return 'excluded';
+  if (before && !isWatched(service, before.instance)) return 'excluded';
   if (!instance)
     return before && now - before.instance.launchTime > DESCRIBE_LAG ? 'terminated' : 'not-listed-yet';
   if (isGone(instance)) return 'terminated';
   // Whoever made a critical edit must not be able to close it with a tag.
   const alarmStands =
     before && !before.ended && before.findings.drift?.cause.critical && !before.assessment.accepted;
-  return isInScope(config, instance.tags) || alarmStands ? undefined : 'excluded';
+  return isIncluded(service.config, instance.tags) || alarmStands ? undefined : 'excluded';
 }
 
 /** The row as it should be after a look at the instance. Writes nothing. */

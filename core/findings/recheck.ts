@@ -3,6 +3,8 @@ import { enqueue } from '../aws/queue.ts';
 import { SETTLE_TIME } from '../checks/observe.ts';
 import type { Config } from '../model/config.ts';
 import type { Row } from '../model/row.ts';
+import type { Scope } from '../model/scope.ts';
+import { scopeOf } from '../model/scope.ts';
 import { SECOND } from '../model/time.ts';
 import type { Service } from '../store/service.ts';
 import type { InstancesHint } from './hints.ts';
@@ -31,17 +33,17 @@ function nextLook(row: Row, config: Config, now: number): number | undefined {
 
 export async function requestChecks(
   service: Service,
-  region: string,
+  scope: Scope,
   instanceIds: string[],
   delay = 0,
 ): Promise<void> {
   for (const ids of chunk(instanceIds, instancesPerHint(service.config))) {
-    const hint: InstancesHint = { kind: 'instances', region, instanceIds: ids };
+    const hint: InstancesHint = { kind: 'instances', ...scopeOf(scope), instanceIds: ids };
     await enqueue(service.deployment, 'hints', hint, delay);
   }
 }
 
-export async function scheduleRechecks(service: Service, region: string, rows: Row[]): Promise<void> {
+export async function scheduleRechecks(service: Service, scope: Scope, rows: Row[]): Promise<void> {
   const now = Date.now();
   const due = rows.flatMap((row) => {
     const at = nextLook(row, service.config, now);
@@ -51,7 +53,7 @@ export async function scheduleRechecks(service: Service, region: string, rows: R
     const delay = Math.max(...together.map(({ delay }) => delay));
     await requestChecks(
       service,
-      region,
+      scope,
       together.map(({ instanceId }) => instanceId),
       delay,
     );

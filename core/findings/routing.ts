@@ -5,7 +5,7 @@ import { matchesAll, matchesAny, TAG_PREFIX, type Tags } from '../model/tags.ts'
 
 export type Team = Config['teams'][number];
 
-export function isInScope({ include, exclude }: Pick<Config, 'include' | 'exclude'>, tags: Tags): boolean {
+export function isIncluded({ include, exclude }: Pick<Config, 'include' | 'exclude'>, tags: Tags): boolean {
   return matchesAll(tags, include) && !matchesAny(tags, exclude);
 }
 

@@ -8,6 +8,7 @@ import { neverRestarted } from '../checks/ran.ts';
 import { addWrites } from '../checks/writes.ts';
 import type { Instance } from '../model/instance.ts';
 import type { Row } from '../model/row.ts';
+import type { Scope } from '../model/scope.ts';
 import { DAY, MINUTE } from '../model/time.ts';
 import { listRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
@@ -32,7 +33,7 @@ export interface Sweep {
 
 /** Which of a Region's instances need a check. In a steady account, almost none. */
 export interface Survey {
-  region: string;
+  scope: Scope;
   suspects: string[];
   /** Those whose weekly read is due. */
   fresh: Set<string>;
@@ -66,13 +67,13 @@ async function needsCheck(
   return awaitsFreshRead(row) || !isSameRow(before, row);
 }
 
-export async function surveyRegion(
+export async function surveyScope(
   service: Service,
   sweep: Sweep,
-  region: string,
+  scope: Scope,
   trail: TrailState = {},
 ): Promise<Survey> {
-  const all = await listRows(service.table, [region]);
+  const all = await listRows(service.table, [scope]);
   const rows = new Map(all.map((row) => [row.instance.instanceId, row]));
   const unlisted = new Set(
     all.filter(({ ended }) => ended?.as !== 'terminated').map((row) => row.instance.instanceId),
@@ -100,8 +101,8 @@ export async function surveyRegion(
   };
 
   try {
-    for await (const batch of instanceBatches(region)) {
-      const around = surroundingsOf(service, region);
+    for await (const batch of instanceBatches(scope)) {
+      const around = surroundingsOf(service, scope);
       await pMap(batch, (instance) => consider(instance, around), { concurrency: CONCURRENCY });
     }
   } catch (error) {
@@ -111,7 +112,7 @@ export async function surveyRegion(
   // An instance that was restarted before we met it may have been changed at any time that CloudTrail remembers.
   const readThrough = meetsOldInstance ? undefined : trail.readThrough;
   const since = Math.max((readThrough ?? 0) - TRAIL_OVERLAP, sweep.startedAt - TRAIL_MEMORY);
-  const found = await lookUpWrites(region, since);
+  const found = await lookUpWrites(scope, since);
   for (const [id, writes] of found.byInstance) {
     const { knowledge, ended } = rows.get(id) ?? {};
     if (knowledge && !ended && addWrites(knowledge, writes).writes.length > knowledge.writes.length)
@@ -119,7 +120,7 @@ export async function surveyRegion(
   }
 
   return {
-    region,
+    scope,
     suspects: [...suspects, ...[...unlisted].filter((id) => !suspects.has(id))],
     fresh,
     writes: found.byInstance,

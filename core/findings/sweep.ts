@@ -4,8 +4,11 @@ import pMap from 'p-map';
 import * as z from 'zod';
 import { enqueue } from '../aws/queue.ts';
 import { writeSchema } from '../model/actor.ts';
+import type { Scope } from '../model/scope.ts';
+import { scopeFromKey, scopeKey, scopeOf, scopeSchema } from '../model/scope.ts';
 import { listRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
+import { isWatched } from '../store/service.ts';
 import {
   expectPages,
   finishPage,
@@ -15,19 +18,18 @@ import {
 } from '../store/sweeps.ts';
 import { checkInstances } from './check.ts';
 import { instancesPerPage } from './pacing.ts';
-import { type Survey, type Sweep, surveyRegion } from './survey.ts';
+import { type Survey, type Sweep, surveyScope } from './survey.ts';
 
 /** The newest are what a status depends on, and a page must fit in a queue message. */
 const WRITES_PER_INSTANCE = 8;
-const REGIONS_AT_ONCE = 2;
+const SCOPES_AT_ONCE = 2;
 
-const pageSchema = z.object({
+const pageSchema = scopeSchema.extend({
   kind: z.literal('page'),
   sweep: z.object({ id: z.string(), first: z.boolean() }),
   number: z.number(),
   /** Every Region was listed, so the last page completes the sweep. */
   whole: z.boolean(),
-  region: z.string(),
   instanceIds: z.array(z.string()),
   fresh: z.array(z.string()),
   writes: z.record(z.string(), z.array(writeSchema)),
@@ -44,11 +46,11 @@ export interface SweepProgress {
   openFindings?: number;
 }
 
-type PageContent = Pick<Page, 'region' | 'instanceIds' | 'fresh' | 'writes'>;
+type PageContent = Pick<Page, keyof Scope | 'instanceIds' | 'fresh' | 'writes'>;
 
-function pagesOf({ region, suspects, fresh, writes }: Survey, size: number): PageContent[] {
+function pagesOf({ scope, suspects, fresh, writes }: Survey, size: number): PageContent[] {
   return chunk(suspects, size).map((instanceIds) => ({
-    region,
+    ...scopeOf(scope),
     instanceIds,
     fresh: instanceIds.filter((id) => fresh.has(id)),
     writes: Object.fromEntries(
@@ -67,17 +69,17 @@ async function finish({ table, deployment }: Service, whole: boolean): Promise<b
 }
 
 /** Closes the findings of a Region that has been taken out of the config. */
-async function leaveRegion(service: Service, region: string): Promise<void> {
-  const rows = await listRows(service.table, [region]);
+async function leaveScope(service: Service, scope: Scope): Promise<void> {
+  const rows = await listRows(service.table, [scope]);
   await checkInstances(
     service,
-    region,
+    scope,
     rows.filter(({ ended }) => !ended).map(({ instance }) => instance.instanceId),
   );
 }
 
 async function startSweep(service: Service): Promise<SweepProgress> {
-  const { table, deployment, regions, log } = service;
+  const { table, deployment, scopes, log } = service;
   const state = await readSweepState(table);
   const sweep: Sweep = {
     id: randomUUID(),
@@ -86,20 +88,20 @@ async function startSweep(service: Service): Promise<SweepProgress> {
     previousStart: state.lastStartedAt,
   };
   const surveys = await pMap(
-    regions,
-    (region) => surveyRegion(service, sweep, region, state.trails[region]),
+    scopes,
+    (scope) => surveyScope(service, sweep, scope, state.trails[scopeKey(scope)]),
     {
-      concurrency: REGIONS_AT_ONCE,
+      concurrency: SCOPES_AT_ONCE,
     },
   );
-  for (const { region, problem, trail } of surveys) {
-    if (problem) log.error('A Region could not be swept', { region, problem });
-    if (trail.problem && trail.problem !== state.trails[region]?.problem) {
-      log.warn('Changes may go unattributed', { region, problem: trail.problem });
+  for (const { scope, problem, trail } of surveys) {
+    if (problem) log.error('A Region could not be swept', { ...scope, problem });
+    if (trail.problem && trail.problem !== state.trails[scopeKey(scope)]?.problem) {
+      log.warn('Changes may go unattributed', { ...scope, problem: trail.problem });
     }
   }
-  for (const region of Object.keys(state.trails))
-    if (!regions.includes(region)) await leaveRegion(service, region);
+  for (const scope of Object.keys(state.trails).map(scopeFromKey))
+    if (!isWatched(service, scope)) await leaveScope(service, scope);
 
   const whole = surveys.every(({ problem }) => problem === undefined);
   const pages = surveys
@@ -117,7 +119,7 @@ async function startSweep(service: Service): Promise<SweepProgress> {
   await recordSweepStart(
     table,
     sweep.startedAt,
-    Object.fromEntries(surveys.map(({ region, trail }) => [region, trail])),
+    Object.fromEntries(surveys.map(({ scope, trail }) => [scopeKey(scope), trail])),
   );
 
   log.info('Sweep started', { sweepId: sweep.id, toCheck: sumBy(pages, (page) => page.instanceIds.length) });
@@ -126,8 +128,8 @@ async function startSweep(service: Service): Promise<SweepProgress> {
 }
 
 async function sweepPage(service: Service, page: Page): Promise<SweepProgress> {
-  const { region, instanceIds, fresh, writes, sweep } = page;
-  await checkInstances(service, region, instanceIds, { fresh, writes, sweep });
+  const { instanceIds, fresh, writes, sweep } = page;
+  await checkInstances(service, page, instanceIds, { fresh, writes, sweep });
   return {
     completed:
       (await finishPage(service.table, sweep.id, page.number)) && (await finish(service, page.whole)),

@@ -1,10 +1,16 @@
 import * as z from 'zod';
+import { scopeKey, scopeOf, scopeSchema } from './scope.ts';
 
 export const INSTANCE_ID = /^i-[0-9a-f]{8,17}$/;
-export const REGION = /^[a-z]{2,4}(-[a-z]+)+-\d+$/;
 
-export const instanceRefSchema = z.object({ region: z.string(), instanceId: z.string() });
+export const instanceRefSchema = scopeSchema.extend({ instanceId: z.string() });
 export type InstanceRef = z.infer<typeof instanceRefSchema>;
+
+/** Only the scope and the id of something larger, for a message or a record. */
+export const refOf = (ref: InstanceRef): InstanceRef => ({ ...scopeOf(ref), instanceId: ref.instanceId });
+
+/** Tells an instance from every other, in a map or a sort key. */
+export const refKey = (ref: InstanceRef): string => `${scopeKey(ref)}#${ref.instanceId}`;
 
 /** What DescribeInstances says, cut down to what drift depends on. */
 export const instanceSchema = instanceRefSchema.extend({

@@ -156,3 +156,8 @@ export function wasCalledOff({ stop }: Approval): boolean {
 export function ruleOf({ approvers: [first] }: Approval): string | undefined {
   return first?.kind === 'rule' ? first.id : undefined;
 }
+
+/** True for a rule's approval that people have not been told of. It has no start time until they have. */
+export function awaitsNotice({ state, notBefore }: Approval): boolean {
+  return state === 'scheduled' && notBefore === undefined;
+}

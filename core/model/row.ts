@@ -43,3 +43,8 @@ export type Row = z.infer<typeof rowSchema>;
 export function isLeased(row: Pick<Row, 'lease'>, now: number): boolean {
   return row.lease !== undefined && row.lease.until > now;
 }
+
+/** True while an edit that executes at boot waits for a person to accept it, whatever the row's status is. */
+export function hasOpenCriticalEdit({ findings: { drift }, assessment }: Row): boolean {
+  return drift?.cause.critical === true && !assessment.accepted;
+}

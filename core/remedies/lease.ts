@@ -4,6 +4,7 @@ import { errorName } from '../model/errors.ts';
 import type { Note } from '../model/history.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { isLeased, type Row } from '../model/row.ts';
+import type { Scope } from '../model/scope.ts';
 import { readRow } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 
@@ -40,14 +41,14 @@ export async function releaseLease(
 
 /** The row after reading the instance and its desired version anew. */
 export async function freshRow(service: Service, ref: InstanceRef): Promise<Row | undefined> {
-  await checkInstances(service, ref.region, [ref.instanceId], { fresh: true });
+  await checkInstances(service, ref, [ref.instanceId], { fresh: true });
   return readRow(service.table, ref);
 }
 
 /** The read that lets a finding close. If it fails, the finding stays open until the next one. */
-export async function verify(service: Service, region: string, instanceIds: string[]): Promise<void> {
+export async function verify(service: Service, scope: Scope, instanceIds: string[]): Promise<void> {
   try {
-    await checkInstances(service, region, instanceIds, { fresh: true });
+    await checkInstances(service, scope, instanceIds, { fresh: true });
   } catch (error) {
     service.log.warn('Could not check after a remedy', { instanceIds, error: errorName(error) });
   }

@@ -3,12 +3,12 @@ import { OTHER_TEAM, SUPERSEDED } from '../approvals/words.ts';
 import { teamOf } from '../findings/routing.ts';
 import type { Config } from '../model/config.ts';
 import type { InstanceRef } from '../model/instance.ts';
+import { refKey, refOf } from '../model/instance.ts';
 import { type Track, trackOf } from '../model/knowledge.ts';
 import type { Action, Target } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
+import { isSameScope, scopeKey, scopeOf } from '../model/scope.ts';
 import { executedAttempt, needsRun, subjectTrack, wasCutShort } from './needs.ts';
-
-export const refKey = ({ region, instanceId }: InstanceRef): string => `${region}#${instanceId}`;
 
 export function teamName(config: Config, row: Row): string | undefined {
   return teamOf(config, row.instance.tags)?.name;
@@ -21,11 +21,10 @@ function attemptMark(track: Track): string | undefined {
 }
 
 export function targetOf(config: Config, row: Row): Target {
-  const { region, instanceId, instanceType, hasAutoPublicIp } = row.instance;
+  const { instanceType, hasAutoPublicIp } = row.instance;
   const track = subjectTrack(row);
   return {
-    region,
-    instanceId,
+    ...refOf(row.instance),
     team: teamName(config, row),
     subject: row.assessment.subject,
     fingerprint: row.assessment.fingerprint,
@@ -53,7 +52,7 @@ export function refreshGoalOf(row: Row): RefreshGoal {
   return { name: row.instance.groupName ?? '', templateId, version };
 }
 
-export const groupKey = ({ instance }: Row): string => `${instance.region}#${instance.groupName}`;
+export const groupKey = ({ instance }: Row): string => `${scopeKey(instance)}#${instance.groupName}`;
 
 export function byScalingGroup(rows: Row[]): [Row, ...Row[]][] {
   return Object.values(groupBy(rows, groupKey)) as [Row, ...Row[]][];
@@ -108,13 +107,16 @@ export function changeSince(
 }
 
 /** The instances that a target lists: itself, or its group's members. */
-export function memberRefs({ region, instanceId, group }: Target): InstanceRef[] {
-  return (group?.members ?? [instanceId]).map((id) => ({ region, instanceId: id }));
+export function memberRefs(target: Target): InstanceRef[] {
+  return (target.group?.members ?? [target.instanceId]).map((instanceId) => ({
+    ...scopeOf(target),
+    instanceId,
+  }));
 }
 
 /** One new version supersedes every one of them. */
 export function shareOneSource([first, ...rest]: Target[]): boolean {
   const same = (target: Target): boolean =>
-    target.source === first?.source && target.region === first?.region && target.source !== 'baseline';
+    target.source === first?.source && isSameScope(target, first ?? target) && target.source !== 'baseline';
   return rest.every(same);
 }

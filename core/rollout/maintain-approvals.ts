@@ -88,10 +88,7 @@ export async function tendApprovals(service: Service): Promise<{ instancesLeftSt
     endLapsedStores(service, await listPendingStores(table)),
   );
   if (config.mode === 'remediate' && (instancesLeftStopped > 0 || (storeIsDue && !paused))) {
-    await attempt(
-      'start chores',
-      startExecution(deployment.region, `chores-${randomUUID()}`, { kind: 'chores' }),
-    );
+    await attempt('start chores', startExecution(deployment, `chores-${randomUUID()}`, { kind: 'chores' }));
   }
   await attempt('apply the rules', applyRules(service));
   return { instancesLeftStopped };

@@ -25,7 +25,7 @@ async function ensureRunner({ table, deployment }: Service, { id, wave }: Approv
     runner = (await transact(table, [putRunner(table, next)])) ? next : undefined;
   }
   if (runner?.state !== 'invited') return;
-  await startExecution(deployment.region, `${id}-${runner.leg}`, {
+  await startExecution(deployment, `${id}-${runner.leg}`, {
     kind: 'rollout',
     approvalId: id,
     leg: runner.leg,

@@ -7,11 +7,11 @@ import { sha256 } from '../userdata/hash.ts';
 
 const keyOf = (hash: string): string => BUCKET_PREFIXES.content + hash;
 
-export async function saveContent({ region, bucket }: Deployment, bytes: Uint8Array): Promise<void> {
-  const input = { Bucket: bucket, Key: keyOf(sha256(bytes)), Body: bytes, IfNoneMatch: '*' };
+export async function saveContent(deployment: Deployment, bytes: Uint8Array): Promise<void> {
+  const input = { Bucket: deployment.bucket, Key: keyOf(sha256(bytes)), Body: bytes, IfNoneMatch: '*' };
   try {
     // Conditional writes of one key at the same moment conflict, and the SDK does not retry that.
-    await pRetry(() => s3(region).send(new PutObjectCommand(input)), {
+    await pRetry(() => s3(deployment).send(new PutObjectCommand(input)), {
       retries: 4,
       minTimeout: 50,
       randomize: true,
@@ -24,8 +24,9 @@ export async function saveContent({ region, bucket }: Deployment, bytes: Uint8Ar
 }
 
 /** The bytes are checked against their hash, so a write to the bucket cannot change what was approved. */
-export async function loadContent({ region, bucket }: Deployment, hash: string): Promise<Uint8Array> {
-  const { Body } = await s3(region).send(new GetObjectCommand({ Bucket: bucket, Key: keyOf(hash) }));
+export async function loadContent(deployment: Deployment, hash: string): Promise<Uint8Array> {
+  const { bucket } = deployment;
+  const { Body } = await s3(deployment).send(new GetObjectCommand({ Bucket: bucket, Key: keyOf(hash) }));
   const bytes = (await Body?.transformToByteArray()) ?? new Uint8Array();
   if (sha256(bytes) !== hash) throw new Error(`s3://${bucket}/${keyOf(hash)} does not match its hash`);
   return bytes;

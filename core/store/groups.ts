@@ -1,5 +1,6 @@
 import { type Cause, type Group, groupSchema, type Member, memberSchema } from '../model/group.ts';
 import type { InstanceRef } from '../model/instance.ts';
+import { refKey } from '../model/instance.ts';
 import { FORMAT, getItem, type Key, listPartition, type Table, type TransactItem } from './table.ts';
 
 export const GROUPS_PARTITION = 'GROUPS';
@@ -8,9 +9,9 @@ export const groupKey = (groupId: string): Key => ({ pk: GROUPS_PARTITION, sk: g
 
 const membersPartition = (groupId: string): string => `MEMBERS#${groupId}`;
 
-export const memberKey = (groupId: string, { region, instanceId }: InstanceRef): Key => ({
+export const memberKey = (groupId: string, ref: InstanceRef): Key => ({
   pk: membersPartition(groupId),
-  sk: `${region}#${instanceId}`,
+  sk: refKey(ref),
 });
 
 export function readGroup(table: Table, groupId: string): Promise<Group | undefined> {

@@ -16,9 +16,7 @@ const objectKey = (id: string): string => `${BUCKET_PREFIXES.manifests}${id}.jso
 export async function writeManifest({ deployment }: Service, manifest: Manifest): Promise<string> {
   const Body = Buffer.from(JSON.stringify(manifest));
   const id = idOf(Body);
-  await s3(deployment.region).send(
-    new PutObjectCommand({ Bucket: deployment.bucket, Key: objectKey(id), Body }),
-  );
+  await s3(deployment).send(new PutObjectCommand({ Bucket: deployment.bucket, Key: objectKey(id), Body }));
   return id;
 }
 
@@ -26,7 +24,7 @@ export async function writeManifest({ deployment }: Service, manifest: Manifest)
 export async function readManifest({ deployment }: Service, id: string): Promise<Manifest | undefined> {
   if (!APPROVAL_ID.test(id)) return undefined;
   try {
-    const { Body } = await s3(deployment.region).send(
+    const { Body } = await s3(deployment).send(
       new GetObjectCommand({ Bucket: deployment.bucket, Key: objectKey(id) }),
     );
     const bytes = Buffer.from((await Body?.transformToByteArray()) ?? []);

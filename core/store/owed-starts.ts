@@ -1,4 +1,5 @@
 import type { InstanceRef } from '../model/instance.ts';
+import { refKey } from '../model/instance.ts';
 import { type OwedStart, owedStartSchema } from '../model/job.ts';
 import { FORMAT, type Key, listPartition, type Table, type TransactItem } from './table.ts';
 
@@ -6,9 +7,9 @@ const PARTITION = 'REMEDY#OWED-STARTS';
 
 type OwedBy = InstanceRef & { approvalId: string };
 
-const keyOf = ({ region, instanceId, approvalId }: OwedBy): Key => ({
+const keyOf = (owed: OwedBy): Key => ({
   pk: PARTITION,
-  sk: `${region}#${instanceId}#${approvalId}`,
+  sk: `${refKey(owed)}#${owed.approvalId}`,
 });
 
 export function listOwedStarts(table: Table): Promise<OwedStart[]> {

@@ -17,7 +17,7 @@ export async function sharePayload(
   payload: Uint8Array,
   lifetime: number,
 ): Promise<string> {
-  const client = s3Client(deployment.region);
+  const client = s3Client(deployment);
   await client.send(new PutObjectCommand({ ...objectOf(deployment, job), Body: payload }));
   return getSignedUrl(client, new GetObjectCommand(objectOf(deployment, job)), {
     expiresIn: lifetime / SECOND,
@@ -25,5 +25,5 @@ export async function sharePayload(
 }
 
 export async function deletePayload(deployment: Deployment, job: Job): Promise<void> {
-  await s3Client(deployment.region).send(new DeleteObjectCommand(objectOf(deployment, job)));
+  await s3Client(deployment).send(new DeleteObjectCommand(objectOf(deployment, job)));
 }

@@ -1,14 +1,15 @@
 import { enqueue } from '../aws/queue.ts';
 import type { InstanceRef } from '../model/instance.ts';
+import { refKey } from '../model/instance.ts';
 import { type PendingStore, pendingStoreSchema, STORE_AFTER_STOP } from '../model/job.ts';
 import type { Service } from './service.ts';
 import { getItem, type Key, listPartition, putVersioned, type Table, type TransactItem } from './table.ts';
 
 const PARTITION = 'REMEDY#STORES';
 
-const keyOf = ({ region, instanceId }: InstanceRef): Key => ({
+const keyOf = (ref: InstanceRef): Key => ({
   pk: PARTITION,
-  sk: `${region}#${instanceId}`,
+  sk: refKey(ref),
 });
 
 export function readPendingStore(table: Table, ref: InstanceRef): Promise<PendingStore | undefined> {

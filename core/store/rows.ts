@@ -1,5 +1,7 @@
 import type { InstanceRef } from '../model/instance.ts';
 import { type Row, rowSchema } from '../model/row.ts';
+import type { Scope } from '../model/scope.ts';
+import { scopeKey } from '../model/scope.ts';
 import { DAY, epochSeconds } from '../model/time.ts';
 import {
   getItem,
@@ -13,8 +15,8 @@ import {
 
 const TERMINATED_ROWS_KEPT = 7 * DAY;
 
-const partition = (region: string): string => `INSTANCES#${region}`;
-const keyOf = ({ region, instanceId }: InstanceRef): Key => ({ pk: partition(region), sk: instanceId });
+const partition = (scope: Scope): string => `INSTANCES#${scopeKey(scope)}`;
+const keyOf = (ref: InstanceRef): Key => ({ pk: partition(ref), sk: ref.instanceId });
 
 export function readRow(table: Table, ref: InstanceRef): Promise<Row | undefined> {
   return getItem(table, keyOf(ref), rowSchema);
@@ -24,10 +26,8 @@ export function readRows(table: Table, refs: InstanceRef[]): Promise<Row[]> {
   return getItems(table, refs.map(keyOf), rowSchema);
 }
 
-export async function listRows(table: Table, regions: string[]): Promise<Row[]> {
-  const lists = await Promise.all(
-    regions.map((region) => listPartition(table, partition(region), rowSchema)),
-  );
+export async function listRows(table: Table, scopes: Scope[]): Promise<Row[]> {
+  const lists = await Promise.all(scopes.map((scope) => listPartition(table, partition(scope), rowSchema)));
   return lists.flat();
 }
 

@@ -2,6 +2,8 @@ import { uniq } from 'es-toolkit';
 import { readDeployment } from '../aws/deployment.ts';
 import type { Config } from '../model/config.ts';
 import type { Deployment } from '../model/deployment.ts';
+import type { Scope } from '../model/scope.ts';
+import { isSameScope } from '../model/scope.ts';
 import { openTable, type Table } from './table.ts';
 
 export type Log = Record<
@@ -13,14 +15,21 @@ export type Log = Record<
 export interface Service {
   deployment: Deployment;
   config: Config;
-  /** The Regions that it watches, home first. */
-  regions: string[];
+  /** The scopes that it watches, home first. */
+  scopes: Scope[];
   table: Table;
   log: Log;
 }
 
-export async function connect(homeRegion: string, log: Log): Promise<Service> {
-  const { deployment, config } = await readDeployment(homeRegion);
-  const regions = uniq([deployment.region, ...config.regions]);
-  return { deployment, config, regions, table: openTable(deployment.region, deployment.table), log };
+export async function connect(home: Scope, log: Log): Promise<Service> {
+  const { deployment, config } = await readDeployment(home);
+  const scopes = uniq([deployment.region, ...config.regions]).map((region) => ({ region }));
+  return { deployment, config, scopes, table: openTable(deployment, deployment.table), log };
 }
+
+export function isWatched({ scopes }: Service, scope: Scope): boolean {
+  return scopes.some((watched) => isSameScope(watched, scope));
+}
+
+/** The names of the watched Regions, home first. */
+export const regionsOf = ({ scopes }: Service): string[] => uniq(scopes.map(({ region }) => region));

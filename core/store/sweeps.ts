@@ -10,7 +10,7 @@ const sweepStateSchema = z.object({
   lastStartedAt: z.number().optional(),
   lastCompletedAt: z.number().optional(),
   firstCompletedAt: z.number().optional(),
-  /** By Region. */
+  /** By `scopeKey`. */
   trails: z.record(z.string(), trailSchema).default({}),
 });
 export type SweepState = z.infer<typeof sweepStateSchema>;

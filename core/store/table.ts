@@ -11,8 +11,9 @@ import {
 import { chunk, delay } from 'es-toolkit';
 import pRetry from 'p-retry';
 import type * as z from 'zod';
-import { perRegion } from '../aws/clients.ts';
+import { perScope } from '../aws/clients.ts';
 import { UserError } from '../model/errors.ts';
+import type { Scope } from '../model/scope.ts';
 
 /** Every item carries this. Raise it only together with a migration in `parseItem`. */
 export const FORMAT = 1;
@@ -26,14 +27,14 @@ export interface Table {
 export type Key = { pk: string; sk: string };
 export type TransactItem = NonNullable<TransactWriteCommandInput['TransactItems']>[number];
 
-const documents = perRegion((options) =>
+const documents = perScope((options) =>
   DynamoDBDocumentClient.from(new DynamoDBClient(options), {
     marshallOptions: { removeUndefinedValues: true },
   }),
 );
 
-export function openTable(region: string, name: string): Table {
-  return { name, client: documents(region) };
+export function openTable(home: Scope, name: string): Table {
+  return { name, client: documents(home) };
 }
 
 function parseItem<T>(schema: z.ZodType<T>, item: Record<string, unknown>): T {

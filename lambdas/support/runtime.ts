@@ -1,5 +1,6 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import * as z from 'zod';
+import type { Scope } from '../../core/model/scope.ts';
 import { MINUTE } from '../../core/model/time.ts';
 import { connect, type Log, type Service } from '../../core/store/service.ts';
 
@@ -13,12 +14,14 @@ const log: Log = {
 
 const environment = z.object({ AWS_REGION: z.string() });
 
+export const homeScope = (): Scope => ({ region: environment.parse(process.env).AWS_REGION });
+
 let cached: { service: Service; until: number } | undefined;
 
 /** A deploy changes the config without restarting the functions, so it is read again each minute. */
 export async function currentService(): Promise<Service> {
   if (!cached || cached.until <= Date.now()) {
-    const service = await connect(environment.parse(process.env).AWS_REGION, log);
+    const service = await connect(homeScope(), log);
     cached = { service, until: Date.now() + MINUTE };
   }
   return cached.service;

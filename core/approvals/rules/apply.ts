@@ -5,7 +5,6 @@ import type { Group } from '../../model/group.ts';
 import type { Desired } from '../../model/knowledge.ts';
 import { type Approval, hasEnded, wasCalledOff } from '../../model/remedy.ts';
 import type { Row } from '../../model/row.ts';
-import { HOUR, MINUTE } from '../../model/time.ts';
 import { subjectTrack } from '../../remedies/needs.ts';
 import { byScalingGroup } from '../../remedies/targets.ts';
 import { putApproval, readApproval } from '../../store/approvals.ts';
@@ -22,8 +21,8 @@ import type { Service } from '../../store/service.ts';
 import { transact } from '../../store/table.ts';
 import { requireManifest, saveOwnManifest } from '../manifests.ts';
 import { weigh } from '../offers.ts';
+import { scheduleOf } from './delay.ts';
 import { isSetAside, ruleMatches } from './match.ts';
-import { nextOpening } from './window.ts';
 
 interface Candidate {
   row: Row;
@@ -71,12 +70,10 @@ async function choose(service: Service, rule: Rule, rows: Row[], room: number): 
 async function draftApproval(service: Service, rule: Rule, rows: Row[], groupId: string): Promise<Approval> {
   const id = await saveOwnManifest(service, { action: rule.remedy, rows, groupId });
   const manifest = await requireManifest(service, id);
-  const notBefore = nextOpening(rule.window, Date.now() + rule.delayMinutes * MINUTE);
-  const validUntil = notBefore + service.config.expiry.approvalHours * HOUR;
+  const { validUntil } = scheduleOf(service.config, rule, Date.now());
   return {
     ...newApproval(id, manifest, { kind: 'rule', id: rule.name }, validUntil),
     state: 'scheduled',
-    notBefore,
   };
 }
 

@@ -34,7 +34,7 @@ const refusal = (outcome: string, why: string): Verdict => ({ outcome, answer: `
 
 /** Read at each click, so that removing someone from a user group takes effect at once. */
 async function membersOf({ config, deployment }: Service, usergroup: string): Promise<string[]> {
-  const token = required(await currentSecret(deployment.region), 'botToken');
+  const token = required(await currentSecret(deployment), 'botToken');
   const { users = [] } = await slackClient(config, token, LOOKUP_TIMEOUT).usergroups.users.list({
     usergroup,
   });

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { REGION } from '../instance.ts';
+import { REGION } from '../scope.ts';
 
 /** A mistake that spans several keys, which no field can see by itself. */
 export interface Conflict {

@@ -52,7 +52,7 @@ export const close: Step = async (rollout, job) => {
   }
   const touched = job.sentAt ?? job.launchTime ?? job.refresh;
   const instanceIds = members.map(({ instanceId }) => instanceId);
-  if (touched) await verify(service, target.region, instanceIds);
+  if (touched) await verify(service, target, instanceIds);
   const notes = [noteOf(rollout, job, verdict)];
   await pMap(members, (member) => releaseLease(service, member, approvalId, notes), { concurrency: 4 });
 

@@ -8,6 +8,7 @@ import {
   templateOf,
 } from '../../aws/refreshes.ts';
 import type { Job, Verdict } from '../../model/job.ts';
+import { scopeOf } from '../../model/scope.ts';
 import { readApproval, updateApproval } from '../../store/approvals.ts';
 import { putFailure } from '../../store/ledger.ts';
 import { readPause } from '../../store/pause.ts';
@@ -22,12 +23,12 @@ const FAILURES: Record<string, string> = {
 };
 
 async function whyCancel(rollout: Rollout, job: Job): Promise<Verdict | undefined> {
-  const { region } = job.target;
+  const scope = scopeOf(job.target);
   const goal = goalOf(job);
   // AWS cannot pause a refresh.
   if (await readPause(rollout.service.table)) return skipped('Remedies were paused.');
-  const group = await describeGroup(region, goal.name);
-  const launches = group && (await launchedVersion(region, group));
+  const group = await describeGroup(scope, goal.name);
+  const launches = group && (await launchedVersion(scope, group));
   if (launches !== job.refresh?.launched && launches !== goal.version) return OUTRUN;
   // Expiry is about starting. A large group may well take longer.
   const stop = (await readApproval(rollout.service.table, job.approvalId))?.stop;
@@ -43,9 +44,10 @@ async function report({ service }: Rollout, job: Job, refresh: InstanceRefresh):
 }
 
 export const awaitRefresh: Step = async (rollout, job) => {
-  const { region, desiredHash = '' } = job.target;
+  const { desiredHash = '' } = job.target;
+  const scope = scopeOf(job.target);
   const { name } = goalOf(job);
-  const refresh = await readRefresh(region, name, job.refresh?.id);
+  const refresh = await readRefresh(scope, name, job.refresh?.id);
   if (!refresh)
     return timeIn(job) < LISTING_DELAY
       ? job
@@ -66,7 +68,7 @@ export const awaitRefresh: Step = async (rollout, job) => {
   const verdict = job.verdict ?? (await whyCancel(rollout, job));
   if (!verdict) return job;
   const cancelling = await move(rollout, job, 'refreshing', { verdict });
-  await cancelRefresh(region, name);
+  await cancelRefresh(scope, name);
   return cancelling;
 };
 
@@ -74,8 +76,8 @@ export const awaitRefresh: Step = async (rollout, job) => {
 export const unpin: Step = async (rollout, job) => {
   const { name, version } = goalOf(job);
   const alias = job.refresh?.alias;
-  const group = alias ? await describeGroup(job.target.region, name) : undefined;
+  const group = alias ? await describeGroup(job.target, name) : undefined;
   if (alias && group && templateOf(group)?.Version === version)
-    await setGroupVersion(job.target.region, group, alias);
+    await setGroupVersion(job.target, group, alias);
   return conclude(rollout, job, done(`The group was refreshed to template version ${version}.`));
 };

@@ -6,6 +6,8 @@ import { wasRefused } from '../../aws/refusals.ts';
 import { checkInstances } from '../../findings/check.ts';
 import { errorName } from '../../model/errors.ts';
 import type { Job, Verdict } from '../../model/job.ts';
+import type { Scope } from '../../model/scope.ts';
+import { scopeOf } from '../../model/scope.ts';
 import { MINUTE } from '../../model/time.ts';
 import { readRows } from '../../store/rows.ts';
 import { isRelevant, obstacleTo } from '../fit.ts';
@@ -29,7 +31,7 @@ async function recheckGroup(rollout: Rollout, job: Job): Promise<Verdict | undef
   const { service } = rollout;
   const { target } = job;
   const goal = goalOf(job);
-  await checkInstances(service, target.region, target.group?.members ?? []);
+  await checkInstances(service, target, target.group?.members ?? []);
   const rows = await readRows(service.table, memberRefs(target));
   const row = rows.find(
     (each) => !each.ended && each.instance.groupName === goal.name && isRelevant('refresh', each),
@@ -45,33 +47,33 @@ async function recheckGroup(rollout: Rollout, job: Job): Promise<Verdict | undef
   return ruleObjection(rollout, job, row);
 }
 
-async function request(region: string, goal: RefreshGoal, plan: RefreshPlan): Promise<string | undefined> {
+async function request(scope: Scope, goal: RefreshGoal, plan: RefreshPlan): Promise<string | undefined> {
   try {
-    return await startRefreshOnce(region, plan.input);
+    return await startRefreshOnce(scope, plan.input);
   } catch (error) {
     // Naming a version takes the right to launch instances, which the role has only through refreshRoles.
     if (!isDenied(error) || plan.launches !== goal.version) throw error;
     const Preferences = { ...plan.input.Preferences, AutoRollback: false };
-    return startRefreshOnce(region, { AutoScalingGroupName: goal.name, Preferences });
+    return startRefreshOnce(scope, { AutoScalingGroupName: goal.name, Preferences });
   }
 }
 
 export const beginRefresh: Step = async (rollout, job) => {
-  const { region } = job.target;
+  const scope = scopeOf(job.target);
   const goal = goalOf(job);
   const objection = await recheckGroup(rollout, job);
   if (objection) return conclude(rollout, job, objection);
-  const plan = await planRefresh(rollout.service, region, goal);
+  const plan = await planRefresh(rollout.service, scope, goal);
   if ('refusal' in plan) return conclude(rollout, job, skipped(plan.refusal));
-  const previousId = (await readRefresh(region, goal.name))?.InstanceRefreshId;
-  const late = (await isRefreshing(region, goal.name)) ? ALREADY_REFRESHING : await lateStop(rollout);
+  const previousId = (await readRefresh(scope, goal.name))?.InstanceRefreshId;
+  const late = (await isRefreshing(scope, goal.name)) ? ALREADY_REFRESHING : await lateStop(rollout);
   if (late) return conclude(rollout, job, late);
 
   const refresh = { previousId, launched: plan.launches, alias: plan.alias };
   const requesting = await move(rollout, job, 'requesting', { refresh });
   let id: string | undefined;
   try {
-    id = await request(region, goal, plan);
+    id = await request(scope, goal, plan);
   } catch (error) {
     if (wasThrottled(error)) return move(rollout, requesting, 'ready');
     if (!wasRefused(error)) return requesting;
@@ -85,7 +87,7 @@ export const beginRefresh: Step = async (rollout, job) => {
 
 /** The request may or may not have arrived. A refresh newer than the one we last saw is ours. */
 export const findRequested: Step = async (rollout, job) => {
-  const id = (await readRefresh(job.target.region, goalOf(job).name))?.InstanceRefreshId;
+  const id = (await readRefresh(job.target, goalOf(job).name))?.InstanceRefreshId;
   if (job.refresh && id && id !== job.refresh.previousId) {
     return move(rollout, job, 'refreshing', { refresh: { ...job.refresh, id } });
   }

@@ -32,7 +32,7 @@ export async function whyNotRestart({ target }: Job, { instance }: Row): Promise
     instance.instanceType !== target.instanceType || (instance.hasAutoPublicIp && !target.hasAutoPublicIp);
   if (costsMore)
     return skipped('Its type or its public address has changed, so a stop may cost more than was approved.');
-  const facts = await readStopFacts(target.region, [target.instanceId]);
+  const facts = await readStopFacts(target, [target.instanceId]);
   const blocker = stopBlocker(facts.get(target.instanceId));
   if (blocker) return skipped(blocker);
   return (await hasStopProtection(target)) ? skipped(STOP_PROTECTED) : undefined;
@@ -106,7 +106,7 @@ export const write: Step = async (rollout, job) => {
     if (!wasRefused(error)) return writing;
     return startAgain(rollout, writing, failed(`Writing the user data ${describeFailure(error)}.`));
   }
-  if (result === 'written') await verify(rollout.service, target.region, [target.instanceId]);
+  if (result === 'written') await verify(rollout.service, target, [target.instanceId]);
   const meddled = result === 'newer-write' ? 'wrote its user data' : 'started it';
   const verdict =
     result === 'written' ? undefined : skipped(`Someone else ${meddled} first, so we wrote nothing.`);

@@ -4,6 +4,8 @@ import { parseAlarm } from '../../aws/alarms.ts';
 import { describeGroup } from '../../aws/groups.ts';
 import { atVersion, launchedVersion, readLaunchVersion, templateOf } from '../../aws/refreshes.ts';
 import { counted } from '../../model/plural.ts';
+import type { Scope } from '../../model/scope.ts';
+import { isSameScope } from '../../model/scope.ts';
 import { allows } from '../../model/tags.ts';
 import type { Service } from '../../store/service.ts';
 import { tagAdvice } from '../fit.ts';
@@ -40,11 +42,11 @@ function rollbackNote(why: string | undefined, current: string, goal: RefreshGoa
   return `A rollback returns to the group's own setting, which is version ${current} too. To go back, change that.`;
 }
 
-function preferences(service: Service, region: string, size: number, AutoRollback: boolean) {
+function preferences(service: Service, scope: Scope, size: number, AutoRollback: boolean) {
   const { alarms, bakeMinutes, waveSize } = service.config.rollout;
   const Alarms = alarms
-    .map((alarm) => parseAlarm(alarm, service.deployment.region))
-    .flatMap((alarm) => (alarm.region === region ? [alarm.name] : []));
+    .map((alarm) => parseAlarm(alarm, service.deployment))
+    .flatMap((alarm) => (isSameScope(alarm, scope) ? [alarm.name] : []));
   const canary = size > 1 && bakeMinutes > 0;
   return {
     MinHealthyPercentage: 100,
@@ -63,18 +65,18 @@ function preferences(service: Service, region: string, size: number, AutoRollbac
 /** The instance refresh that would bring a group to one numbered template version, or why there is none. */
 export async function planRefresh(
   service: Service,
-  region: string,
+  scope: Scope,
   goal: RefreshGoal,
 ): Promise<RefreshPlan | { refusal: string }> {
-  const group = await describeGroup(region, goal.name);
+  const group = await describeGroup(scope, goal.name);
   if (!group) return { refusal: 'The Auto Scaling group no longer exists.' };
   const refusal = groupObstacle(group, goal);
   if (refusal) return { refusal };
-  const data = (await readLaunchVersion(region, goal.templateId, goal.version))?.LaunchTemplateData;
+  const data = (await readLaunchVersion(scope, goal.templateId, goal.version))?.LaunchTemplateData;
   if (!data) return { refusal: `Version ${goal.version} of the launch template no longer exists.` };
 
   const setting = templateOf(group)?.Version ?? '$Default';
-  const current = await launchedVersion(region, group);
+  const current = await launchedVersion(scope, group);
   const follows = setting.startsWith('$');
   const launchesIt = current === goal.version;
   const parameterAmi = data.ImageId?.startsWith('resolve:ssm:')
@@ -83,7 +85,7 @@ export async function planRefresh(
   const noRollback = follows ? `the group follows ${setting}` : parameterAmi;
   const members = group.Instances ?? [];
   const kept = members.filter((member) => member.ProtectedFromScaleIn || member.LifecycleState === 'Standby');
-  const Preferences = preferences(service, region, members.length, noRollback === undefined);
+  const Preferences = preferences(service, scope, members.length, noRollback === undefined);
 
   const steps = [
     `Replace every member of ${goal.name} with template version ${goal.version}, new before old`,
@@ -93,7 +95,7 @@ export async function planRefresh(
   ];
   const warnings = [
     `This replaces the whole of ${goal.name} (${counted(members.length, 'instance')}), including members that are in sync.`,
-    ...(await changeWarnings(region, group, goal, data)),
+    ...(await changeWarnings(scope, group, goal, data)),
     kept.length > 0 && `Members that are protected from scale in or on standby (${kept.length}) are kept.`,
     !launchesIt && `The group is left set to version ${goal.version}, in place of ${setting}.`,
     rollbackNote(noRollback, current, goal),

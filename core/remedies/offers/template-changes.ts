@@ -2,6 +2,7 @@ import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
 import type { ResponseLaunchTemplateData } from '@aws-sdk/client-ec2';
 import { isEqual, union, uniq } from 'es-toolkit';
 import { readLaunchVersion } from '../../aws/refreshes.ts';
+import type { Scope } from '../../model/scope.ts';
 import type { RefreshGoal } from '../targets.ts';
 
 const NAMED_SETTINGS: Record<string, string> = { ImageId: 'AMI', InstanceType: 'instance type' };
@@ -19,7 +20,7 @@ function otherChanges(from: ResponseLaunchTemplateData, to: ResponseLaunchTempla
 
 /** What the members get from the goal's version besides its user data, for each version that they came from. */
 export async function changeWarnings(
-  region: string,
+  scope: Scope,
   group: AutoScalingGroup,
   goal: RefreshGoal,
   to: ResponseLaunchTemplateData,
@@ -29,7 +30,7 @@ export async function changeWarnings(
   );
   const warnings: string[] = [];
   for (const version of uniq(origins).filter((origin) => origin !== goal.version)) {
-    const from = version && (await readLaunchVersion(region, goal.templateId, version))?.LaunchTemplateData;
+    const from = version && (await readLaunchVersion(scope, goal.templateId, version))?.LaunchTemplateData;
     const changes = from ? otherChanges(from, to) : [];
     if (!from) warnings.push('Some members come from other or deleted launch settings, so more may change.');
     if (changes.length > 0) {

@@ -41,7 +41,7 @@ async function write(service: Service, pending: PendingStore): Promise<StoreEndi
   const { target } = pending;
   try {
     const result = await writeDesired(service, target);
-    await verify(service, target.region, [target.instanceId]);
+    await verify(service, target, [target.instanceId]);
     if (result === 'written') return { as: 'written', why: 'The desired user data was stored.' };
     if (result === 'newer-write')
       return { as: 'dropped', why: 'Not stored: someone else wrote its user data first.' };

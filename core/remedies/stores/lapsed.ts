@@ -1,9 +1,9 @@
 import { memoize } from 'es-toolkit';
+import { refKey } from '../../model/instance.ts';
 import type { PendingStore } from '../../model/job.ts';
 import { readApproval } from '../../store/approvals.ts';
 import { readRows } from '../../store/rows.ts';
 import type { Service } from '../../store/service.ts';
-import { refKey } from '../targets.ts';
 import { storeEnding } from './ending.ts';
 import { endStore } from './pending.ts';
 

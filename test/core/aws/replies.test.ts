@@ -48,7 +48,7 @@ it('reads buckets in other Regions side by side, and goes on signing for its own
   };
   const buckets = range(5).flatMap(() => Object.keys(regions));
   const versions = await Promise.all(
-    buckets.map((bucket) => readObject('eu-west-1', { bucket, key: 'web' })),
+    buckets.map((bucket) => readObject({ region: 'eu-west-1' }, { bucket, key: 'web' })),
   );
   expect(versions.map(({ bytes }) => Buffer.from(bytes).toString())).toEqual(buckets);
 
@@ -62,7 +62,7 @@ it('gives up on a bucket that redirects from every Region', async () => {
     s3Error(301, 'PermanentRedirect', {
       'x-amz-bucket-region': region === 'us-east-1' ? 'us-west-2' : 'us-east-1',
     });
-  await expect(readObject('eu-west-1', { bucket: 'moving', key: 'web' })).rejects.toMatchObject({
+  await expect(readObject({ region: 'eu-west-1' }, { bucket: 'moving', key: 'web' })).rejects.toMatchObject({
     name: 'PermanentRedirect',
   });
 });
