@@ -5,16 +5,21 @@ const MINUTE = 60_000;
 /** Suites that need extra programs or many minutes. Each has its own npm script. */
 const SLOW_SUITES = ['browser', 'chaos', 'guest', 'package', 'pyyaml', 'remedies', 'terraform', 'upgrade'];
 
+/** Tools that several of a suite's files need. They are installed once, before any of those files starts. */
+const INSTALLERS: Record<string, string[]> = { terraform: ['test/terraform/install.ts'] };
+
+/** `npm pack` builds dist/ again under any test that runs beside it, and terraform compares running times. */
+const ONE_FILE_AT_A_TIME = ['package', 'terraform'];
+
 /** A suite that runs the built bundles. */
 const builtSuite = (name: string, folders: string[], timeout: number) => ({
   test: {
     name,
     include: folders.map((folder) => `test/${folder}/**/*.test.ts`),
-    globalSetup: ['test/support/build.ts'],
+    globalSetup: ['test/support/build.ts', ...(INSTALLERS[name] ?? [])],
     testTimeout: timeout,
     hookTimeout: timeout,
-    // `npm pack` builds dist/ again, under any test that runs beside it.
-    fileParallelism: name !== 'package',
+    fileParallelism: !ONE_FILE_AT_A_TIME.includes(name),
   },
 });
 
