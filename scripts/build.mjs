@@ -1,12 +1,14 @@
-// Builds dist/: one bundle per function, the CLI, the construct and the JSON Schema. --types adds declarations.
+// Builds dist/: one bundle per function, the CLI, the construct, the JSON Schema and the third-party notices.
+// --types adds declarations.
 // Plain JavaScript, because npm runs it on the user's own Node when installing from git.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { BUNDLE_OPTIONS } from './bundle-options.mjs';
+import { bundledFiles, writeNotices } from './notices.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -19,17 +21,26 @@ const construct = {
   minify: false,
 };
 
-/** Bundled first, because the user's Node may not run TypeScript. */
+/** The HCL parser, which the CLI loads from beside its bundle. */
+const WASM_FILES = [
+  'node_modules/web-tree-sitter/web-tree-sitter.wasm',
+  'node_modules/@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm',
+];
+
+/** Writes bundles, and returns the files that went into each. @param {import('esbuild').BuildOptions} options */
+const bundle = async (options) => bundledFiles((await build({ ...options, metafile: true })).metafile);
+
+/** The schema's module is bundled before it is imported, because the user's Node may not run TypeScript. */
 async function writeJsonSchema() {
-  const bundle = resolve('dist/schema.mjs');
+  const outfile = resolve('dist/schema.mjs');
   await build({
     ...BUNDLE_OPTIONS,
     target: 'node20',
     entryPoints: ['infra/config/json-schema.ts'],
-    outfile: bundle,
+    outfile,
   });
-  const { jsonSchema } = await import(pathToFileURL(bundle).href);
-  rmSync(bundle);
+  const { jsonSchema } = await import(pathToFileURL(outfile).href);
+  rmSync(outfile);
   writeFileSync('dist/schema.json', `${JSON.stringify(jsonSchema(), null, 2)}\n`);
 }
 
@@ -43,9 +54,9 @@ async function writeBundles() {
   const functions = readdirSync('lambdas').filter((file) => file.endsWith('.ts'));
   // Chunk names change with their content. Every other file is overwritten in place.
   rmSync('dist/cli', { recursive: true, force: true });
-  await Promise.all([
+  const [lambdas, cli, esm, commonJs] = await Promise.all([
     // One build for all, so that the SDK is parsed once.
-    build({
+    bundle({
       ...BUNDLE_OPTIONS,
       target: 'node24',
       entryPoints: functions.map((file) => `lambdas/${file}`),
@@ -54,16 +65,16 @@ async function writeBundles() {
       outExtension: { '.js': '.mjs' },
     }),
     // Split, so that a command loads only what it uses.
-    build({
+    bundle({
       ...BUNDLE_OPTIONS,
       target: 'node20',
       entryPoints: ['cli/main.ts'],
       outdir: 'dist/cli',
       splitting: true,
     }),
-    build({ ...construct, outfile: 'dist/infra/index.js' }),
+    bundle({ ...construct, outfile: 'dist/infra/index.js' }),
     // The apps that `cdk init` writes are CommonJS, and so are their Jest tests.
-    build({
+    bundle({
       ...construct,
       format: 'cjs',
       outfile: 'dist/infra/index.cjs',
@@ -76,9 +87,15 @@ async function writeBundles() {
     for (const folder of ['cli', 'infra'])
       copyFileSync(`infra/document/${script}`, `dist/${folder}/${script}`);
   }
+  for (const file of WASM_FILES) copyFileSync(file, join('dist/cli', basename(file)));
+
+  // Each function is uploaded without the rest of the package, so it carries its own notices.
+  for (const [path, files] of lambdas) writeNotices(dirname(path), files);
+  const everything = [...lambdas, ...cli, ...esm, ...commonJs].flatMap(([, files]) => files);
+  writeNotices('dist', [...everything, ...WASM_FILES]);
 }
 
-/** Of all that the bundles are made from. */
+/** A hash of every file that the bundles are made from. */
 function sourceHash() {
   const hash = createHash('sha256');
   const sources = ['cli', 'core', 'infra', 'lambdas', 'scripts'].flatMap((folder) =>
@@ -93,12 +110,12 @@ function sourceHash() {
 }
 
 // The demo and the tests build before each run, and mostly nothing has changed.
-const STAMP = 'dist/.built';
+const HASH_FILE = 'dist/.built';
 const current = sourceHash();
 const forRelease = process.argv.includes('--types');
-if (forRelease || !existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== current) {
-  rmSync(STAMP, { force: true });
+if (forRelease || !existsSync(HASH_FILE) || readFileSync(HASH_FILE, 'utf8') !== current) {
+  rmSync(HASH_FILE, { force: true });
   await writeBundles();
-  writeFileSync(STAMP, current);
+  writeFileSync(HASH_FILE, current);
 }
 if (forRelease) writeDeclarations();

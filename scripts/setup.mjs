@@ -57,7 +57,18 @@ function ensurePackages() {
     version: createHash('sha256')
       .update(readFileSync(join(root, 'package-lock.json')))
       .digest('hex'),
-    routes: [() => succeeds('npm', ['ci', '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund'])],
+    routes: [
+      () =>
+        succeeds('npm', [
+          'ci',
+          '--ignore-scripts',
+          '--include=dev',
+          '--include=optional',
+          '--include=peer',
+          '--no-audit',
+          '--no-fund',
+        ]),
+    ],
     advice: 'Fix what npm reported above, then try again.',
   });
   process.env.PATH = join(root, 'node_modules', '.bin') + delimiter + process.env.PATH;
