@@ -1,6 +1,6 @@
 import { groupBy } from 'es-toolkit';
 import { type Offers, offersFor } from '../../core/approvals/offers.ts';
-import { commandLine } from '../../core/channels/slack/messages/wording.ts';
+import { commandLine } from '../../core/channels/alert-wording.ts';
 import { sidesOf } from '../../core/checks/sides.ts';
 import { shortHash } from '../../core/checks/words.ts';
 import { isAccepted, isDecidable } from '../../core/findings/accept.ts';

@@ -4,8 +4,8 @@ import type { Deployment } from '../model/deployment.ts';
 import type { Member } from '../model/group.ts';
 import type { Approval } from '../model/remedy.ts';
 import { isoTime } from '../model/time.ts';
-import { type Alert, openMembers } from './slack/messages/alert-view.ts';
-import { title } from './slack/messages/wording.ts';
+import { type Alert, openMembers } from './alert-view.ts';
+import { title } from './alert-wording.ts';
 
 /** Within a version, fields and values are only ever added. docs/alerts.md is the reference. */
 export const EVENT_VERSION = 1;

@@ -4,10 +4,7 @@ import { describeActor } from '../model/actor.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { Approval } from '../model/remedy.ts';
 import { isoTime } from '../model/time.ts';
-import { type AlertChange, alertEvents, approvalEvent, EVENT_VERSION } from './events.ts';
-import { type Alert, openMembers } from './slack/messages/alert-view.ts';
-import { approvalCommands, approvalTitle } from './slack/messages/approval-wording.ts';
-import { entryLabel, entryTitle, type Overview, worstFirst } from './slack/messages/overview.ts';
+import { type Alert, openMembers } from './alert-view.ts';
 import {
   causeLabel,
   commandLine,
@@ -17,7 +14,10 @@ import {
   number,
   tally,
   title,
-} from './slack/messages/wording.ts';
+} from './alert-wording.ts';
+import { approvalCommands, approvalTitle } from './approval-wording.ts';
+import { type AlertChange, alertEvents, approvalEvent, EVENT_VERSION } from './events.ts';
+import { entryLabel, entryTitle, type Overview, worstFirst } from './overview.ts';
 
 const MAX_LINES = 20;
 

@@ -1,6 +1,6 @@
 import { SNOOZE_HOURS } from '../approvals/manifests.ts';
 import { LABELS } from '../approvals/words.ts';
-import type { Choice } from '../channels/slack/messages/alert-view.ts';
+import type { Choice } from '../channels/alert-view.ts';
 import type { Cause } from '../model/group.ts';
 import { trackOf } from '../model/knowledge.ts';
 import type { Action } from '../model/remedy.ts';

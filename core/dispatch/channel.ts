@@ -1,17 +1,17 @@
+import { type Alert, isUrgent, openMembers } from '../channels/alert-view.ts';
+import { endingOf } from '../channels/alert-wording.ts';
 import type { Message } from '../channels/slack/blocks.ts';
 import { renderAlert, renderMoved, renderNewcomers } from '../channels/slack/messages/alert.ts';
-import { type Alert, isUrgent, openMembers } from '../channels/slack/messages/alert-view.ts';
-import { endingOf } from '../channels/slack/messages/wording.ts';
 import { edit, type Place, permalink, post, threadOf } from '../channels/slack/send.ts';
 import type { Memo, Posted } from '../model/delivery.ts';
 import { SECOND } from '../model/time.ts';
-import { isInherited, isSerious, markTold, newcomers } from './delivery-timing.ts';
+import { currentAlert, isInherited, isSerious, markTold, newcomers } from './delivery-timing.ts';
 import { readDetails } from './details.ts';
 import { fingerprint } from './job.ts';
 import { ensureSummary } from './notices.ts';
 import type { Round } from './round.ts';
 import { isAbandoned, isInUse, presentChannel } from './routes.ts';
-import { currentAlert, type Snapshot } from './snapshot.ts';
+import type { Snapshot } from './snapshot.ts';
 
 const SUMMARY_WAIT = 30 * SECOND;
 

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { saveManifest } from '../approvals/manifests.ts';
 import { type Offers, offersFor } from '../approvals/offers.ts';
 import { listApprovals } from '../approvals/progress.ts';
-import type { Choice, Choices } from '../channels/slack/messages/alert-view.ts';
+import type { Choice, Choices } from '../channels/alert-view.ts';
 import { hasApprovers } from '../channels/slack/rights.ts';
 import { rightsOf } from '../model/config/alerts.ts';
 import { type Approval, hasEnded, isRemedy, MAX_TARGETS } from '../model/remedy.ts';

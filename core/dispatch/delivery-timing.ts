@@ -1,4 +1,4 @@
-import { type Alert, isUrgent, openMembers } from '../channels/slack/messages/alert-view.ts';
+import { type Alert, isUrgent, openMembers } from '../channels/alert-view.ts';
 import type { Memo } from '../model/delivery.ts';
 import type { Cause, Member } from '../model/group.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
@@ -47,4 +47,10 @@ export function timeToSend(alert: Alert, memo: Memo): number | undefined {
   if (isSerious(alert.cause)) return 0;
   const gathered = Math.min(lastJoined(alert) + QUIET_BEFORE_SENDING, first.joinedAt + LONGEST_GATHERING);
   return Math.max(gathered, memo.told ? memo.told.at + BETWEEN_FOLLOW_UPS : 0);
+}
+
+/** The alert without those members that this destination has already reported as over. */
+export function currentAlert({ alert }: { alert: Alert }, { closedThrough = 0 }: Memo): Alert | undefined {
+  const members = alert.members.filter(({ left }) => !left || left.at > closedThrough);
+  return members.length > 0 ? { ...alert, members } : undefined;
 }

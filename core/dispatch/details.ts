@@ -1,6 +1,6 @@
 import { upperFirst } from 'es-toolkit';
+import type { Alert, Difference } from '../channels/alert-view.ts';
 import type { AlertDetails } from '../channels/slack/messages/alert.ts';
-import type { Alert, Difference } from '../channels/slack/messages/alert-view.ts';
 import { mentionsFor } from '../channels/slack/rights.ts';
 import { errorMessage } from '../model/errors.ts';
 import { HOUR, MINUTE } from '../model/time.ts';

@@ -1,5 +1,5 @@
 import { countBy } from 'es-toolkit';
-import type { Entry } from '../channels/slack/messages/overview.ts';
+import type { Entry } from '../channels/overview.ts';
 import type { Status } from '../model/status.ts';
 import { listRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';

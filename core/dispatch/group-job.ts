@@ -2,9 +2,9 @@ import { mapValues, once, pick } from 'es-toolkit';
 import { autoApprove } from '../approvals/rules/apply.ts';
 import { putEvent } from '../aws/event-bus.ts';
 import { publishToTopic } from '../aws/topics.ts';
+import { type Alert, isUrgent, openMembers } from '../channels/alert-view.ts';
 import { type AlertChange, alertEvents } from '../channels/events.ts';
 import { renderAlert } from '../channels/slack/messages/alert.ts';
-import { type Alert, isUrgent, openMembers } from '../channels/slack/messages/alert-view.ts';
 import { alertMail } from '../channels/sns.ts';
 import type { Delivery, Memo } from '../model/delivery.ts';
 import type { Group } from '../model/group.ts';
@@ -13,11 +13,11 @@ import { deleteGroup } from '../store/deliveries.ts';
 import { listMembers } from '../store/groups.ts';
 import type { Service } from '../store/service.ts';
 import { sendToChannel } from './channel.ts';
-import { isInherited, markTold, timeToSend } from './delivery-timing.ts';
+import { currentAlert, isInherited, markTold, timeToSend } from './delivery-timing.ts';
 import { readDetails } from './details.ts';
 import { fingerprint, type Job } from './job.ts';
 import type { Round } from './round.ts';
-import { currentAlert, readSnapshot, type Snapshot } from './snapshot.ts';
+import { readSnapshot, type Snapshot } from './snapshot.ts';
 
 const BETWEEN_EDITS = 10 * SECOND;
 

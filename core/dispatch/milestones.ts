@@ -1,5 +1,5 @@
 import { needsAttention } from '../approvals/progress.ts';
-import { waitsForPerson } from '../channels/slack/messages/approval-wording.ts';
+import { waitsForPerson } from '../channels/approval-wording.ts';
 import type { Memo } from '../model/delivery.ts';
 import { type Approval, hasEnded, isRemedy } from '../model/remedy.ts';
 import { fingerprint } from './job.ts';

@@ -1,12 +1,7 @@
 import { compact, groupBy, uniq } from 'es-toolkit';
 import { publishToTopic } from '../aws/topics.ts';
-import {
-  describeFleet,
-  digestTitle,
-  type Entry,
-  type Overview,
-  renderOverview,
-} from '../channels/slack/messages/overview.ts';
+import { describeFleet, digestTitle, type Entry, type Overview } from '../channels/overview.ts';
+import { renderOverview } from '../channels/slack/messages/overview.ts';
 import { permalink, post } from '../channels/slack/send.ts';
 import { overviewMail } from '../channels/sns.ts';
 import type { Delivery } from '../model/delivery.ts';

@@ -1,6 +1,6 @@
 import { compact, keyBy, uniqBy } from 'es-toolkit';
-import { type Alert, openMembers } from '../channels/slack/messages/alert-view.ts';
-import type { Evidence, Memo } from '../model/delivery.ts';
+import { type Alert, openMembers } from '../channels/alert-view.ts';
+import type { Evidence } from '../model/delivery.ts';
 import type { Group, Member } from '../model/group.ts';
 import { refKey } from '../model/instance.ts';
 import { trackOf } from '../model/knowledge.ts';
@@ -53,10 +53,4 @@ export async function readSnapshot(service: Service, group: Group, remembered?: 
   const { accountId, region: homeRegion } = service.deployment;
   const decisions = uniqBy(compact(decidedRows.map(decisionOn)), ({ by }) => by);
   return { rows, alert: { id, accountId, homeRegion, cause, members, evidence, decisions } };
-}
-
-/** The alert without those members that this destination has already reported as over. */
-export function currentAlert({ alert }: Snapshot, { closedThrough = 0 }: Memo): Alert | undefined {
-  const members = alert.members.filter(({ left }) => !left || left.at > closedThrough);
-  return members.length > 0 ? { ...alert, members } : undefined;
 }

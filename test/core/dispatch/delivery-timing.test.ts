@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { markTold, newcomers, timeToSend } from '../../../core/dispatch/delivery-timing.ts';
+import { currentAlert, markTold, newcomers, timeToSend } from '../../../core/dispatch/delivery-timing.ts';
 import { latestDigest } from '../../../core/dispatch/digest-time.ts';
-import { currentAlert } from '../../../core/dispatch/snapshot.ts';
 import { MINUTE, SECOND } from '../../../core/model/time.ts';
 import { alertOf, member, NOON } from '../channels/slack/alerts.ts';
 

@@ -1,13 +1,7 @@
 import type { KnownBlock } from '@slack/types';
 import { uniq } from 'es-toolkit';
 import type { Member } from '../../../model/group.ts';
-import { context, header, type Message, section } from '../blocks.ts';
-import { code, link, mentionAll, prose, time } from '../text.ts';
-import { type Alert, type Choices, type Difference, openMembers } from './alert-view.ts';
-import { choiceBlocks } from './choices.ts';
-import { differenceBlocks } from './difference.ts';
-import { factBlocks } from './facts.ts';
-import { fitted, type Room } from './room.ts';
+import { type Alert, type Choices, type Difference, openMembers } from '../../alert-view.ts';
 import {
   commandLine,
   consequence,
@@ -18,7 +12,13 @@ import {
   number,
   tally,
   title,
-} from './wording.ts';
+} from '../../alert-wording.ts';
+import { context, header, type Message, section } from '../blocks.ts';
+import { code, link, mentionAll, prose, time } from '../text.ts';
+import { choiceBlocks } from './choices.ts';
+import { differenceBlocks } from './difference.ts';
+import { factBlocks } from './facts.ts';
+import { fitted, type Room } from './room.ts';
 
 export interface AlertDetails {
   difference?: Difference;

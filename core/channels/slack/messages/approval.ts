@@ -1,8 +1,6 @@
 import { controlsFor, describeProgress, needsAttention } from '../../../approvals/progress.ts';
 import { COSTS, LABELS } from '../../../approvals/words.ts';
 import { type Approval, type Approver, hasEnded, isRemedy } from '../../../model/remedy.ts';
-import { actions, type ButtonSpec, context, type Message, section } from '../blocks.ts';
-import { code, link, mention, mentionAll, prose, takeFitting, time } from '../text.ts';
 import {
   approvalCommands,
   approvalTitle,
@@ -10,7 +8,9 @@ import {
   type Command,
   scope,
   waitsForPerson,
-} from './approval-wording.ts';
+} from '../../approval-wording.ts';
+import { actions, type ButtonSpec, context, type Message, section } from '../blocks.ts';
+import { code, link, mention, mentionAll, prose, takeFitting, time } from '../text.ts';
 
 interface ApprovalContext {
   accountId: string;

@@ -3,12 +3,12 @@ import { groupBy, uniq } from 'es-toolkit';
 import { controlsFor } from '../../../approvals/progress.ts';
 import { counted } from '../../../model/plural.ts';
 import { hasEnded, isRemedy } from '../../../model/remedy.ts';
+import { type Alert, type Choice, type Choices, openMembers } from '../../alert-view.ts';
+import { commandLine, number } from '../../alert-wording.ts';
 import { actions, type ButtonSpec, context, section } from '../blocks.ts';
 import { code, fence, fencedLine, plain, prose, takeFitting } from '../text.ts';
-import { type Alert, type Choice, type Choices, openMembers } from './alert-view.ts';
 import { progressLine, stopButton } from './approval.ts';
 import type { Room } from './room.ts';
-import { commandLine, number } from './wording.ts';
 
 const MAX_CONFIRMATION = 300;
 const MAX_UNDER_WAY = 3;

@@ -1,10 +1,10 @@
 import type { KnownBlock } from '@slack/types';
 import { counted } from '../../../model/plural.ts';
+import type { Alert, Difference } from '../../alert-view.ts';
+import { number } from '../../alert-wording.ts';
 import { context, section } from '../blocks.ts';
 import { clip, code, fence, fencedLine, prose, takeFitting } from '../text.ts';
-import type { Alert, Difference } from './alert-view.ts';
 import type { Room } from './room.ts';
-import { number } from './wording.ts';
 
 const MAX_LINES = 30;
 const MAX_LINE_LENGTH = 190;

@@ -1,10 +1,10 @@
 import type { KnownBlock } from '@slack/types';
 import { uniq } from 'es-toolkit';
 import { describeActor } from '../../../model/actor.ts';
+import type { Alert } from '../../alert-view.ts';
+import { number, shortVersion } from '../../alert-wording.ts';
 import { fields } from '../blocks.ts';
 import { code, takeFitting, time } from '../text.ts';
-import type { Alert } from './alert-view.ts';
-import { number, shortVersion } from './wording.ts';
 
 function desiredFields({ cause, evidence }: Alert): (string | undefined)[] {
   const desired = evidence?.desired;

@@ -1,4 +1,4 @@
-import type { Alert } from '../../../../core/channels/slack/messages/alert-view.ts';
+import type { Alert } from '../../../../core/channels/alert-view.ts';
 import type { Member } from '../../../../core/model/group.ts';
 import type { Approval } from '../../../../core/model/remedy.ts';
 

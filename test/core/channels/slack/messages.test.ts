@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { consoleUrl, title } from '../../../../core/channels/alert-wording.ts';
 import { renderAlert } from '../../../../core/channels/slack/messages/alert.ts';
 import { renderApproval } from '../../../../core/channels/slack/messages/approval.ts';
-import { consoleUrl, title } from '../../../../core/channels/slack/messages/wording.ts';
 import { clip, code, prose } from '../../../../core/channels/slack/text.ts';
 import { buttonsOf, textOf } from '../../../../sandbox/slack/blocks.ts';
 import { alertOf, approvalOf, member, NOON } from './alerts.ts';

@@ -1,7 +1,7 @@
 import { countBy, uniq } from 'es-toolkit';
-import type { Cause, Member, Outcome } from '../../../model/group.ts';
-import type { InstanceRef } from '../../../model/instance.ts';
-import { counted } from '../../../model/plural.ts';
+import type { Cause, Member, Outcome } from '../model/group.ts';
+import type { InstanceRef } from '../model/instance.ts';
+import { counted } from '../model/plural.ts';
 import { type Alert, openMembers } from './alert-view.ts';
 
 // Plain text for every destination. Titles hold only our own words; the rest may quote users' text.

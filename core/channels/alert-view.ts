@@ -1,6 +1,6 @@
-import type { Evidence } from '../../../model/delivery.ts';
-import type { Cause, Member } from '../../../model/group.ts';
-import type { Action, Approval, Remedy } from '../../../model/remedy.ts';
+import type { Evidence } from '../model/delivery.ts';
+import type { Cause, Member } from '../model/group.ts';
+import type { Action, Approval, Remedy } from '../model/remedy.ts';
 
 /** One cause and its instances, as every destination sees it. No content. */
 export interface Alert {

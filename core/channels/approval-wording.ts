@@ -1,8 +1,8 @@
-import { controlsFor, needsAttention } from '../../../approvals/progress.ts';
-import { LABELS } from '../../../approvals/words.ts';
-import { counted } from '../../../model/plural.ts';
-import type { Approval } from '../../../model/remedy.ts';
-import { commandLine } from './wording.ts';
+import { controlsFor, needsAttention } from '../approvals/progress.ts';
+import { LABELS } from '../approvals/words.ts';
+import { counted } from '../model/plural.ts';
+import type { Approval } from '../model/remedy.ts';
+import { commandLine } from './alert-wording.ts';
 
 // Plain text about an approval, for every destination.
 
