@@ -5,7 +5,7 @@ import { acknowledge } from '../acknowledge.ts';
 import type { Resources } from '../settings.ts';
 import { amendFindings, describeFleet, viewFindings } from './findings.ts';
 import { recordApprovals } from './remedies.ts';
-import { allow, connect, listBucket, objects } from './statements.ts';
+import { allow, connect, listBucket, mergeTableAccess, objects } from './statements.ts';
 
 function view(resources: Resources): PolicyStatement[] {
   return [
@@ -50,7 +50,7 @@ export function addPeoplePolicies(
   const addPolicy = (id: string, description: string, statements: PolicyStatement[]) => {
     const policy = new ManagedPolicy(scope, id, {
       description,
-      statements: [...connect(resources), ...statements],
+      statements: mergeTableAccess([...connect(resources), ...statements]),
     });
     acknowledge(policy, 'IAM5', 'Describe calls take no resource. The rest are prefixes of our own bucket.');
     return policy;

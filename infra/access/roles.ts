@@ -17,6 +17,7 @@ import {
   allow,
   connect,
   listBucket,
+  mergeTableAccess,
   objects,
   partitions,
   readSlackSecret,
@@ -31,7 +32,7 @@ function addRole(
   statements: PolicyStatement[],
 ): Role {
   const role = new Role(scope, id, { assumedBy: new ServicePrincipal('lambda.amazonaws.com'), description });
-  for (const statement of statements) role.addToPolicy(statement);
+  for (const statement of mergeTableAccess(statements)) role.addToPolicy(statement);
   acknowledge(role, 'IAM5', wildcards);
   return role;
 }

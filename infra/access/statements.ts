@@ -1,5 +1,6 @@
 import { ArnFormat } from 'aws-cdk-lib';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { groupBy, partition, uniq } from 'es-toolkit';
 import {
   BUCKET_PREFIXES,
   CONFIG_PARAMETER,
@@ -52,14 +53,36 @@ const TABLE_ACTIONS = {
   delete: ['DeleteItem'],
 };
 
-/** Access to some partitions of the table. IAM judges each part of a transaction by its own action. */
+const inPartitions = (keys: string[]) => ({ 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': keys } });
+
+const partitionsOf = ({ conditions }: PolicyStatement): string[] | undefined =>
+  conditions['ForAllValues:StringLike']?.['dynamodb:LeadingKeys'];
+
+/** Access to some partitions of the table. Pass a policy's statements through `mergeTableAccess`. */
 export function partitions(
   { table }: Resources,
   access: keyof typeof TABLE_ACTIONS,
   keys: string[],
 ): PolicyStatement[] {
   const actions = TABLE_ACTIONS[access].map((action) => `dynamodb:${action}`);
-  return allow(actions, [table.tableArn], { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': keys } });
+  return allow(actions, [table.tableArn], inPartitions(keys));
+}
+
+/**
+ * Leaves one statement for each action on the table, naming all of that action's partitions. AWS does not
+ * say whether IAM judges a transaction's keys singly or as one set, and as a set they must all match one statement.
+ */
+export function mergeTableAccess(statements: PolicyStatement[]): PolicyStatement[] {
+  const [onTable, others] = partition(statements, (statement) => partitionsOf(statement) !== undefined);
+  const keysFor = (action: string) =>
+    uniq(onTable.flatMap((each) => (each.actions.includes(action) && partitionsOf(each)) || [])).sort();
+  const table = uniq(onTable.flatMap(({ resources }) => resources));
+  const actions = uniq(onTable.flatMap(({ actions }) => actions));
+  const withSameKeys = Object.values(groupBy(actions, (action) => keysFor(action).join()));
+  return [
+    ...others,
+    ...withSameKeys.flatMap((alike) => allow(alike, table, inPartitions(uniq(alike.flatMap(keysFor))))),
+  ];
 }
 
 export function objects(

@@ -213,6 +213,17 @@ describe('the roles', () => {
     expect(may('slack', 'ec2:DescribeInstanceAttribute', instance)).toBe(false);
   });
 
+  it("name all of a table action's partitions in one statement, as do the people's policies", () => {
+    const people = home.all('IAM::ManagedPolicy').map(({ PolicyDocument }) => PolicyDocument.Statement);
+    for (const policy of [...functionsOf(home).map((name) => policyOf(home, name)), ...people]) {
+      const actions = policy.filter(({ Resource }) => Resource === table).flatMap(({ Action }) => Action);
+      expect(actions).toEqual([...new Set(actions)]);
+    }
+    expect(
+      may('check', 'dynamodb:PutItem', table, { 'dynamodb:LeadingKeys': ['GROUPS', 'HISTORY#i-1'] }),
+    ).toBe(true);
+  });
+
   it('let no function publish a desired version, or alter history', () => {
     for (const name of functionsOf(home)) {
       expect(may(name, 's3:PutObject', `${bucket}/desired/web`)).toBe(false);
