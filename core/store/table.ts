@@ -1,4 +1,4 @@
-import { DynamoDBClient, TransactionCanceledException } from '@aws-sdk/client-dynamodb';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import {
   BatchGetCommand,
   DynamoDBDocumentClient,
@@ -9,11 +9,11 @@ import {
   type TransactWriteCommandInput,
 } from '@aws-sdk/lib-dynamodb';
 import { chunk, delay } from 'es-toolkit';
-import pRetry from 'p-retry';
 import type * as z from 'zod';
 import { perScope } from '../aws/clients.ts';
 import { UserError } from '../model/errors.ts';
 import type { Scope } from '../model/scope.ts';
+import { afterEarlierWrites, cancellationReasons, retryingConflicts } from './conflicts.ts';
 
 /** Every item carries this. Raise it only together with a migration in `parseItem`. */
 export const FORMAT = 1;
@@ -28,7 +28,7 @@ export type Key = { pk: string; sk: string };
 export type TransactItem = NonNullable<TransactWriteCommandInput['TransactItems']>[number];
 
 const documents = perScope((options) =>
-  DynamoDBDocumentClient.from(new DynamoDBClient(options), {
+  DynamoDBDocumentClient.from(retryingConflicts(new DynamoDBClient(options)), {
     marshallOptions: { removeUndefinedValues: true },
   }),
 );
@@ -91,23 +91,20 @@ export function listPartition<T>(table: Table, pk: string, schema: z.ZodType<T>)
   return query(table, { ...input, ConsistentRead: true }, schema);
 }
 
+function keyTouchedBy({ Put, Update, Delete, ConditionCheck }: TransactItem): string {
+  const { pk, sk } = Put?.Item ?? (Update ?? Delete ?? ConditionCheck)?.Key ?? {};
+  return `${pk} ${sk}`;
+}
+
 /** Writes all or nothing. False means that a condition did not hold. */
 export async function transact(table: Table, items: TransactItem[]): Promise<boolean> {
-  const conditionFailed = (error: unknown): boolean =>
-    error instanceof TransactionCanceledException &&
-    (error.CancellationReasons ?? []).some(({ Code }) => Code === 'ConditionalCheckFailed');
   try {
-    // Transactions that touch the same item cancel each other, and the SDK does not retry that.
-    await pRetry(() => table.client.send(new TransactWriteCommand({ TransactItems: items })), {
-      retries: 10,
-      minTimeout: 20,
-      maxTimeout: 500,
-      randomize: true,
-      shouldRetry: ({ error }) => error instanceof TransactionCanceledException && !conditionFailed(error),
-    });
+    await afterEarlierWrites(items.map(keyTouchedBy), () =>
+      table.client.send(new TransactWriteCommand({ TransactItems: items })),
+    );
     return true;
   } catch (error) {
-    if (conditionFailed(error)) return false;
+    if (cancellationReasons(error).includes('ConditionalCheckFailed')) return false;
     throw error;
   }
 }

@@ -13,6 +13,24 @@ function as(name, command, input) {
   return sb.cli(command.split(' '), { as: { user: name, policy: PolicyDocument.Statement }, input });
 }
 
+it("commits a row when IAM judges all of the transaction's keys together", async () => {
+  const id = await sb.ec2.launch({ userData: '#!/bin/sh\necho one\n' });
+  await sb.settle();
+  expect(sb.denials).toEqual([]);
+  expect(await sb.items()).toContainEqual(expect.objectContaining({ sk: id }));
+});
+
+it('retries a transaction, and a plain write, that collides with a transaction', async () => {
+  const faults = ['TransactWriteItems', 'UpdateItem'].map((action) =>
+    sb.faults.add({ action }, 'conflict', { times: 3 }),
+  );
+  const id = await sb.ec2.launch({ userData: '#!/bin/sh\necho one\n' });
+  await sb.sweep();
+  expect(faults.map(({ hits }) => hits)).toEqual([3, 3]);
+  expect(sb.logs.filter(({ line }) => /Transaction(Conflict|Canceled)/.test(line))).toEqual([]);
+  expect(await sb.items()).toContainEqual(expect.objectContaining({ sk: id }));
+});
+
 it('gives each policy its own commands, and no others', async () => {
   const script = (version) => `#!/bin/sh\necho ${version}\n`;
   expect((await as('Publisher', 'publish web -', script('new'))).code).toBe(0);
