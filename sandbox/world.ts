@@ -6,7 +6,8 @@ import { type Actor, createCallers } from './gateway/callers.ts';
 import { createFaults } from './gateway/faults.ts';
 import { startGateway } from './gateway/gateway.ts';
 import { type Denial, enforceIam } from './gateway/iam.ts';
-import { ec2RateLimit } from './gateway/rate-limit.ts';
+import { EC2_READS, PARAMETER_READS, rateLimit } from './gateway/rate-limit.ts';
+import { tableConflicts } from './gateway/table-conflicts.ts';
 import { createDurableExecutions } from './lambda/durable.ts';
 import type { Journal, LambdaFunction } from './lambda/function.ts';
 import { connectMoto } from './moto/client.ts';
@@ -25,6 +26,8 @@ export interface WorldOptions {
   region?: string;
   /** Enforce EC2's rate bucket for reads: 100, refilled at 20 a second. */
   ec2RateLimit?: boolean;
+  /** Enforce Parameter Store's standard throughput: 40 reads a second. */
+  parameterRateLimit?: boolean;
   /** How long an instance stays `pending`, `stopping` or `shutting-down`. Default: 20 seconds. */
   transitionMs?: number;
 }
@@ -61,8 +64,10 @@ export async function startWorld(options: WorldOptions) {
   const refreshes = createRefreshes(moto, clock, emit, instances.announce);
   gateway.layers.push(
     faults.layer,
-    ...(options.ec2RateLimit ? [ec2RateLimit(clock)] : []),
+    ...(options.ec2RateLimit ? [rateLimit(clock, EC2_READS)] : []),
+    ...(options.parameterRateLimit ? [rateLimit(clock, PARAMETER_READS)] : []),
     enforceIam(moto, denials),
+    tableConflicts(),
     cloudTrail.layer,
     instances.layer,
     parameterEvents(emit),

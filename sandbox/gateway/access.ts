@@ -3,6 +3,7 @@ import { ACCOUNT, type MotoClient } from '../moto/client.ts';
 import { type Call, listParam } from './call.ts';
 import type { Access } from './policy.ts';
 import { tableAccess } from './table-access.ts';
+import { templateAccess } from './template-access.ts';
 
 type Rule = (call: Call, moto: MotoClient) => Access[] | Promise<Access[]>;
 
@@ -24,6 +25,13 @@ async function onInstance(call: Call, moto: MotoClient, id: string): Promise<Acc
   return { ...access, context: tagContext(call.service, instance?.tags) };
 }
 
+/** A start is also authorized on each instance's license configurations and resource group, which have no tag conditions. */
+async function onAssociated(call: Call, moto: MotoClient, ids: string[]): Promise<Access[]> {
+  if (call.action !== 'StartInstances') return [];
+  const instances = await moto.control('describe_instances', { ids });
+  return instances.flatMap(({ associatedArns }) => associatedArns).map((resource) => on(call, resource));
+}
+
 const ec2: Rule = async (call, moto) => {
   const ids = [...listParam(call, 'InstanceId'), ...listParam(call, 'ResourceId')];
   const isUnscoped = call.action.startsWith('Describe') && call.action !== 'DescribeInstanceAttribute';
@@ -31,7 +39,10 @@ const ec2: Rule = async (call, moto) => {
   const field = Object.keys(call.params).find((key) => key.endsWith('.Value'));
   const attribute = { 'ec2:Attribute': field?.replace('.Value', '') ?? (call.params.Attribute as string) };
   const accesses = await Promise.all(ids.map((id) => onInstance(call, moto, id)));
-  return accesses.map((access) => ({ ...access, context: { ...access.context, ...attribute } }));
+  return [
+    ...accesses.map((access) => ({ ...access, context: { ...access.context, ...attribute } })),
+    ...(await onAssociated(call, moto, ids)),
+  ];
 };
 
 const ssm: Rule = async (call, moto) => {
@@ -52,7 +63,10 @@ const autoscaling: Rule = async (call, moto) => {
     region: call.region,
     name: call.params.AutoScalingGroupName,
   });
-  return [{ ...on(call, group?.arn), context: tagContext(call.service, group?.tags) }];
+  return [
+    { ...on(call, group?.arn), context: tagContext(call.service, group?.tags) },
+    ...(await templateAccess(call, moto)),
+  ];
 };
 
 const S3_PERMISSIONS: Record<string, string> = {

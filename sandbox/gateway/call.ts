@@ -98,3 +98,15 @@ export const listParam = ({ params }: Call, name: string) =>
   Object.keys(params)
     .filter((key) => key.replace(/\.\d+$/, '') === name)
     .map((key) => String(params[key]));
+
+/** The launch template that an Auto Scaling call names, directly or in a mixed instances policy. */
+export function namedTemplate({ params }: Call) {
+  const field = (name: string) => {
+    const key = Object.keys(params).find(
+      (each) => each.includes('LaunchTemplate') && each.endsWith(`.${name}`),
+    );
+    return key && String(params[key]);
+  };
+  const [id, name] = [field('LaunchTemplateId'), field('LaunchTemplateName')];
+  return id || name ? { id, name, version: field('Version') ?? '$Default' } : undefined;
+}

@@ -1,6 +1,7 @@
 import { HANG_UP, type Reply } from '../support/http.ts';
 import type { Call, Exchange, Layer } from './call.ts';
 import { deniedReply, errorReply, throttledReply } from './replies.ts';
+import { conflictReply } from './table-conflicts.ts';
 
 /** Picks calls. Every field that is set must match. */
 export type CallMatcher = Partial<Pick<Call, 'caller' | 'service' | 'action' | 'region'>> & {
@@ -11,6 +12,8 @@ export type Effect =
   | 'throttle'
   | 'deny'
   | 'server-error'
+  /** A write to the table collides with a transaction. */
+  | 'conflict'
   /** The call takes effect, then its connection is cut. */
   | 'lose-response'
   /** An EC2 read gets the last different answer that the same request got. */
@@ -64,6 +67,7 @@ export function createFaults(crash: (functionName: string) => Promise<void>) {
     if (effect === 'deny') return deniedReply(exchange, 'You are not authorized to perform this operation.');
     if (effect === 'server-error')
       return errorReply(exchange, 500, 'InternalError', 'An internal error occurred');
+    if (effect === 'conflict') return conflictReply(exchange);
     if (effect === 'stale') return next().then((current) => reads.previous(exchange) ?? current);
     if (typeof effect === 'string') {
       if (effect !== 'crash-before') await next();

@@ -1,21 +1,43 @@
 import { type Clock, SECOND } from '../clock/clock.ts';
-import type { Layer } from './call.ts';
+import type { Call, Layer } from './call.ts';
 import { throttledReply } from './replies.ts';
 
-const CAPACITY = 100;
-const REFILL_PER_SECOND = 20;
+interface RateLimit {
+  capacity: number;
+  refillPerSecond: number;
+  /** The token bucket, within a Region, that a call draws from. Undefined if the limit does not apply to it. */
+  bucketOf(call: Call): string | undefined;
+}
 
-/** EC2's token bucket for reads, which it keeps per Region and action. */
-export function ec2RateLimit(clock: Clock): Layer {
+/** EC2 keeps a bucket for each read action. */
+export const EC2_READS: RateLimit = {
+  capacity: 100,
+  refillPerSecond: 20,
+  bucketOf: ({ service, action }) =>
+    service === 'ec2' && action.startsWith('Describe') ? action : undefined,
+};
+
+/** Parameter Store's standard throughput, which its reads share. */
+export const PARAMETER_READS: RateLimit = {
+  capacity: 40,
+  refillPerSecond: 40,
+  bucketOf: ({ service, action }) =>
+    service === 'ssm' && action.startsWith('GetParameter') ? 'parameters' : undefined,
+};
+
+/** Throttles calls that find their bucket empty. The test's own calls are spared. */
+export function rateLimit(clock: Clock, { capacity, refillPerSecond, bucketOf }: RateLimit): Layer {
   const buckets = new Map<string, { tokens: number; at: number }>();
   return async (exchange, next) => {
-    const { caller, service, action, region } = exchange.call;
-    if (service !== 'ec2' || !action.startsWith('Describe') || caller === 'test') return next();
+    const { call } = exchange;
+    const bucket = bucketOf(call);
+    if (!bucket || call.caller === 'test') return next();
+    const key = `${call.region} ${bucket}`;
     const now = clock.now();
-    const last = buckets.get(`${region} ${action}`) ?? { tokens: CAPACITY, at: now };
-    const tokens = Math.min(CAPACITY, last.tokens + ((now - last.at) / SECOND) * REFILL_PER_SECOND);
+    const last = buckets.get(key) ?? { tokens: capacity, at: now };
+    const tokens = Math.min(capacity, last.tokens + ((now - last.at) / SECOND) * refillPerSecond);
     if (tokens < 1) return throttledReply(exchange);
-    buckets.set(`${region} ${action}`, { tokens: tokens - 1, at: now });
+    buckets.set(key, { tokens: tokens - 1, at: now });
     return next();
   };
 }

@@ -20,7 +20,10 @@ import type { Origin, World } from '../world.ts';
 export type Content = string | Uint8Array;
 
 /** Fields for DescribeInstances to show, such as `{ RootDeviceType: 'instance-store' }`. */
-export type InstanceAttributes = Partial<Instance> & { DisableApiStop?: boolean };
+export type InstanceAttributes = Partial<Instance> & {
+  DisableApiStop?: boolean /** Not shown, but StartInstances is authorized on it, as it is on `Licenses`. */;
+  HostResourceGroupArn?: string;
+};
 
 export interface LaunchOptions extends Origin {
   userData?: Content;

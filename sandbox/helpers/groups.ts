@@ -1,6 +1,8 @@
 import {
   AutoScalingClient,
   CreateAutoScalingGroupCommand,
+  EnterStandbyCommand,
+  SetInstanceProtectionCommand,
   UpdateAutoScalingGroupCommand,
 } from '@aws-sdk/client-auto-scaling';
 import {
@@ -31,6 +33,9 @@ interface GroupOptions extends Origin {
   tags?: Record<string, string>;
   /** Name the template in a mixed instances policy. */
   mixed?: boolean;
+  /** In seconds. An instance refresh falls back on these for its warm-up. Default: none, and 0. */
+  defaultInstanceWarmup?: number;
+  healthCheckGracePeriod?: number;
   /** Set on every member, also on those that the group launches later. */
   attributes?: InstanceAttributes;
 }
@@ -80,7 +85,17 @@ export function groupHelpers(world: World) {
     /** Returns its members' ids, once they are running. */
     async create(
       name: string,
-      { templateId, version = '$Latest', size = 2, tags, mixed, attributes = {}, ...origin }: GroupOptions,
+      {
+        templateId,
+        version = '$Latest',
+        size = 2,
+        tags,
+        mixed,
+        attributes = {},
+        defaultInstanceWarmup,
+        healthCheckGracePeriod,
+        ...origin
+      }: GroupOptions,
     ) {
       const template = { LaunchTemplateId: templateId, Version: version };
       const region = origin.region ?? world.region;
@@ -91,6 +106,8 @@ export function groupHelpers(world: World) {
           MinSize: 0,
           MaxSize: 2 * size,
           DesiredCapacity: size,
+          DefaultInstanceWarmup: defaultInstanceWarmup,
+          HealthCheckGracePeriod: healthCheckGracePeriod,
           AvailabilityZones: [`${region}a`],
           Tags: tagList(tags).map((tag) => ({ ...tag, PropagateAtLaunch: true })),
           ...(mixed
@@ -107,6 +124,14 @@ export function groupHelpers(world: World) {
       await world.client(AutoScalingClient, origin).send(new UpdateAutoScalingGroupCommand(input));
       await world.clock.skip(world.transitionMs);
       return members(name, origin);
+    },
+    async enterStandby(AutoScalingGroupName: string, InstanceIds: string[], origin?: Origin) {
+      const input = { AutoScalingGroupName, InstanceIds, ShouldDecrementDesiredCapacity: true };
+      await world.client(AutoScalingClient, origin).send(new EnterStandbyCommand(input));
+    },
+    async protectFromScaleIn(AutoScalingGroupName: string, InstanceIds: string[], origin?: Origin) {
+      const input = { AutoScalingGroupName, InstanceIds, ProtectedFromScaleIn: true };
+      await world.client(AutoScalingClient, origin).send(new SetInstanceProtectionCommand(input));
     },
     async useVersion(
       AutoScalingGroupName: string,

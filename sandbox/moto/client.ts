@@ -22,6 +22,8 @@ export interface StateChange {
 export interface InstanceSummary extends StateChange {
   windows: boolean;
   tags: Record<string, string>;
+  /** Its license configurations and its host resource group. */
+  associatedArns: string[];
 }
 
 export interface StreamRecord {
@@ -31,6 +33,28 @@ export interface StreamRecord {
 export interface GroupMember {
   id: string;
   template: { LaunchTemplateId: string; Version: string } | null;
+  standby: boolean;
+  protected: boolean;
+}
+
+export interface GroupSummary {
+  arn: string;
+  tags: Record<string, string>;
+  templateId: string | null;
+  version: string | null;
+  /** In seconds. */
+  defaultWarmup: number | null;
+  gracePeriod: number;
+  members: GroupMember[];
+}
+
+interface TemplateVersionSummary {
+  id: string;
+  number: string;
+  hasTags: boolean;
+  profileArn: string | null;
+  /** The parameter's name, if the image is `resolve:ssm:…`. */
+  imageParameter: string | null;
 }
 
 /** What each function in controls.py returns. */
@@ -40,15 +64,11 @@ interface Controls {
   set_attributes: null;
   set_member_attributes: null;
   describe_instances: InstanceSummary[];
-  describe_group: {
-    arn: string;
-    tags: Record<string, string>;
-    version: string | null;
-    members: GroupMember[];
-  } | null;
+  describe_group: GroupSummary | null;
+  describe_template: TemplateVersionSummary | null;
   list_messages: string[];
   take_stream_records: StreamRecord[];
-  replace_member: null;
+  replace_member: string;
   set_group_version: null;
 }
 

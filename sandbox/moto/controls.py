@@ -11,6 +11,7 @@ from moto.autoscaling import autoscaling_backends
 from moto.core import DEFAULT_ACCOUNT_ID as ACCOUNT
 from moto.core.utils import unix_time
 from moto.dynamodb import dynamodb_backends
+from moto.ec2 import ec2_backends
 from moto.sqs import sqs_backends
 
 CONTROLS = {}
@@ -58,6 +59,7 @@ def describe_instances(ids=None):
             "state": instance.state,
             "windows": instance.platform == "windows",
             "tags": instance.ec2_backend.tags[instance.id],
+            "associatedArns": instances.associated_arns(instance),
         }
         for instance in map(instances.by_id.get, ids or instances.by_id)
         if instance
@@ -70,10 +72,37 @@ def describe_group(region, name):
     return group and {
         "arn": group.arn,
         "tags": {tag["Key"]: tag["Value"] for tag in group.tags},
+        "templateId": group.ec2_launch_template and group.ec2_launch_template.id,
+        "defaultWarmup": getattr(group, "default_instance_warmup", None),
+        "gracePeriod": group.health_check_grace_period,
         "version": group.launch_template_version if group.ec2_launch_template else None,
         "members": [
-            {"id": member.instance.id, "template": groups.launch_template(member)} for member in group.instance_states
+            {
+                "id": member.instance.id,
+                "template": groups.launch_template(member),
+                "standby": member.lifecycle_state == "Standby",
+                "protected": bool(member.protected_from_scale_in),
+            }
+            for member in group.instance_states
         ],
+    }
+
+
+@control
+def describe_template(region, version, id=None, name=None):
+    backend = ec2_backends[ACCOUNT][region]
+    try:
+        found = backend.launch_templates[id or backend.launch_template_name_to_ids[name]].get_version(version)
+    except LookupError:
+        return None
+    profile = instances.profile_of(found)
+    image = found.image_id
+    return {
+        "id": found.template.id,
+        "number": str(found.number),
+        "hasTags": bool(found.data.get("TagSpecifications")),
+        "profileArn": profile and profile["Arn"],
+        "imageParameter": image.removeprefix("resolve:ssm:") if image.startswith("resolve:ssm:") else None,
     }
 
 
@@ -95,7 +124,7 @@ def take_stream_records(region, table):
 
 @control
 def replace_member(region, name, id, version):
-    groups.replace_member(autoscaling_backends[ACCOUNT][region].autoscaling_groups[name], id, version)
+    return groups.replace_member(autoscaling_backends[ACCOUNT][region].autoscaling_groups[name], id, version)
 
 
 @control

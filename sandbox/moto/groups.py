@@ -2,6 +2,7 @@
 
 import instances
 from moto.autoscaling.models import FakeAutoScalingGroup, InstanceState
+from moto.autoscaling.responses import AutoScalingResponse
 from patching import patch
 
 TEMPLATE_TAG = "aws:ec2launchtemplate:id"
@@ -22,6 +23,16 @@ def replace_autoscaling_group_instances(self, original, count, tags):
     original(self, count, tags)
     for member in self.instance_states[already:]:
         instances.set_attributes(member.instance, attributes)
+
+
+@patch(AutoScalingResponse)
+def create_auto_scaling_group(self, original):
+    """moto drops the default warm-up, and turns a grace period of 0, which is the API's default, into 300."""
+    created = original(self)
+    group = self.autoscaling_backend.autoscaling_groups[self._get_param("AutoScalingGroupName")]
+    group.health_check_grace_period = self._get_int_param("HealthCheckGracePeriod") or 0
+    group.default_instance_warmup = self._get_int_param("DefaultInstanceWarmup")
+    return created
 
 
 def launch_template(member):
@@ -46,10 +57,11 @@ def set_version(group, version):
 
 
 def replace_member(group, instance_id, version):
-    """Launches a member from `version`, then terminates the old one."""
+    """Launches a member from `version`, then terminates the old one. Returns the new member's id."""
     own_version = group.launch_template_version
     group.launch_template_version = version
     group.replace_autoscaling_group_instances(1, group.get_propagated_tags())
     group.launch_template_version = own_version
     group.instance_states = [member for member in group.instance_states if member.instance.id != instance_id]
     group.ec2_backend.get_instance(instance_id).terminate()
+    return group.instance_states[-1].instance.id

@@ -43,6 +43,12 @@ def set_attributes(instance, attributes):
         setattr(instance, camelcase_to_underscores(name), value)
 
 
+def associated_arns(instance):
+    licenses = [each["LicenseConfigurationArn"] for each in getattr(instance, "licenses", [])]
+    group = getattr(instance, "host_resource_group_arn", None)
+    return [*licenses, group] if group else licenses
+
+
 def profile_of(template_version):
     """The instance profile that a launch template version gives, as DescribeInstances shows it."""
     profile = template_version.data.get("IamInstanceProfile")

@@ -1,43 +1,52 @@
 import { randomUUID } from 'node:crypto';
-import { type Clock, MINUTE } from '../clock/clock.ts';
+import { type Clock, HOUR, MINUTE } from '../clock/clock.ts';
 import type { Exchange, Layer } from '../gateway/call.ts';
 import { errorReply, queryReply } from '../gateway/replies.ts';
 import type { GroupMember, MotoClient } from '../moto/client.ts';
 import { type Emit, timestamp } from './bus.ts';
+import { type RefreshRequest, readRefreshRequest } from './refresh-request.ts';
 
-const ACTIVE = ['Pending', 'InProgress', 'Cancelling', 'RollbackInProgress'];
-const ENDINGS: Record<string, [status: string, event: string]> = {
-  InProgress: ['Successful', 'Succeeded'],
-  Cancelling: ['Cancelled', 'Cancelled'],
-  RollbackInProgress: ['RollbackSuccessful', 'Rollback Succeeded'],
-};
+const ACTIVE = ['Pending', 'InProgress', 'Baking', 'Cancelling', 'RollbackInProgress'];
 
-interface Refresh {
+/** How long a new member takes to come into service, and how often a refresh looks at its group. */
+const STEP_MS = MINUTE;
+
+interface Refresh extends RefreshRequest {
   id: string;
   group: { region: string; name: string };
   status: string;
   reason?: string;
   startTime: number;
   endTime?: number;
-  versions: { from: string; to: string };
-  autoRollback: boolean;
-  original: string[];
-  /** Members still to replace. */
-  remaining: string[];
+  /** The members that this refresh launched. */
+  launched: string[];
+  /** How many members were still to replace at the last look. */
+  remaining: number;
+  /** The end of a warm-up, a checkpoint's delay or the bake. */
+  pausedUntil: number;
+  /** Since when only members in standby or protected from scale-in have been left. */
+  blockedSince?: number;
 }
 
-const summarize = ({ id, group, status, reason, startTime, endTime, original, remaining }: Refresh) => ({
-  InstanceRefreshId: id,
-  AutoScalingGroupName: group.name,
-  Status: status,
-  StatusReason: reason,
-  StartTime: timestamp(startTime),
-  EndTime: endTime && timestamp(endTime),
-  PercentageComplete: Math.round(100 * (1 - remaining.length / Math.max(original.length, 1))),
-  InstancesToUpdate: remaining.length,
+const percentage = ({ launched, remaining }: Refresh) =>
+  remaining === 0 ? 100 : Math.floor((100 * launched.length) / (launched.length + remaining));
+
+const summarize = (refresh: Refresh) => ({
+  InstanceRefreshId: refresh.id,
+  AutoScalingGroupName: refresh.group.name,
+  Status: refresh.status,
+  StatusReason: refresh.reason,
+  StartTime: timestamp(refresh.startTime),
+  EndTime: refresh.endTime && timestamp(refresh.endTime),
+  PercentageComplete: percentage(refresh),
+  InstancesToUpdate: refresh.remaining,
 });
 
-/** Auto Scaling instance refreshes, which replace one member a minute. */
+/** What the refresh was told to do about a member in standby or protected from scale-in. */
+const treatmentOf = ({ onStandby, onProtected }: Refresh, member: GroupMember) =>
+  (member.standby && onStandby) || (member.protected && onProtected);
+
+/** Auto Scaling instance refreshes, which replace one member at a time. */
 export function createRefreshes(
   moto: MotoClient,
   clock: Clock,
@@ -57,72 +66,108 @@ export function createRefreshes(
     });
   }
 
-  function end(refresh: Refresh, status: string, event: string) {
+  function end(refresh: Refresh, status: string, event = status) {
     Object.assign(refresh, { status, endTime: clock.now() });
     announce(refresh, event);
   }
 
-  async function rollBack(refresh: Refresh) {
-    const group = await moto.control('describe_group', refresh.group);
-    refresh.status = 'RollbackInProgress';
-    refresh.remaining =
-      group?.members.map(({ id }) => id).filter((id) => !refresh.original.includes(id)) ?? [];
+  function fail(refresh: Refresh, reason: string) {
+    refresh.reason = reason;
+    if (refresh.autoRollback) refresh.status = 'RollbackInProgress';
+    else end(refresh, 'Failed');
   }
 
-  async function proceed(refresh: Refresh): Promise<void> {
-    if (refresh.status === 'InProgress' && failing.has(refresh.group.name)) {
-      refresh.reason = 'New instances failed their health checks.';
-      if (!refresh.autoRollback) return end(refresh, 'Failed', 'Failed');
-      await rollBack(refresh);
+  const membersOf = async ({ group }: Refresh) =>
+    (await moto.control('describe_group', group))?.members ?? [];
+
+  /** Read afresh at each step, so that members which joined after the start are replaced too. */
+  async function membersToReplace(refresh: Refresh) {
+    const members = (await membersOf(refresh)).filter(
+      (member) =>
+        !refresh.launched.includes(member.id) &&
+        !(refresh.skippedVersion && member.template?.Version === refresh.skippedVersion) &&
+        treatmentOf(refresh, member) !== 'Ignore',
+    );
+    refresh.remaining = members.length;
+    return members;
+  }
+
+  async function replace({ group }: Refresh, { id }: GroupMember, version: string) {
+    const launched = await moto.control('replace_member', { ...group, id, version });
+    await announceStates();
+    return launched;
+  }
+
+  async function rollBackOne(refresh: Refresh) {
+    const member = (await membersOf(refresh)).find(({ id }) => refresh.launched.includes(id));
+    if (member) await replace(refresh, member, refresh.versions.from);
+    else end(refresh, 'RollbackSuccessful', 'Rollback Succeeded');
+  }
+
+  async function succeed(refresh: Refresh) {
+    if (refresh.bakeMs > 0 && refresh.status !== 'Baking') {
+      Object.assign(refresh, { status: 'Baking', pausedUntil: clock.now() + refresh.bakeMs });
+      return;
     }
+    if (refresh.remaining === 0)
+      await moto.control('set_group_version', { ...refresh.group, version: refresh.versions.to });
+    end(refresh, 'Successful', 'Succeeded');
+  }
+
+  async function replaceOne(refresh: Refresh) {
+    const members = await membersToReplace(refresh);
+    const ahead = refresh.checkpoints.filter((checkpoint) => checkpoint > percentage(refresh));
+    if (ahead.length === 0) return succeed(refresh);
+    if (ahead.length < refresh.checkpoints.length) {
+      Object.assign(refresh, { checkpoints: ahead, pausedUntil: clock.now() + refresh.checkpointDelayMs });
+      return announce(refresh, 'Checkpoint Reached');
+    }
+    const member = members.find((candidate) => treatmentOf(refresh, candidate) !== 'Wait');
+    if (!member) {
+      refresh.blockedSince ??= clock.now();
+      if (clock.now() - refresh.blockedSince < HOUR) return;
+      return fail(refresh, 'Instances stayed in standby, or protected from scale in, for an hour.');
+    }
+    refresh.launched.push(await replace(refresh, member, refresh.versions.to));
+    refresh.remaining--;
+    refresh.pausedUntil = clock.now() + STEP_MS + refresh.warmupMs;
+  }
+
+  async function step(refresh: Refresh) {
+    if (refresh.status === 'InProgress' && failing.has(refresh.group.name))
+      fail(refresh, 'New instances failed their health checks.');
     if (refresh.status === 'Pending') refresh.status = 'InProgress';
-    const version = refresh.versions[refresh.status === 'RollbackInProgress' ? 'from' : 'to'];
-    const id = refresh.status !== 'Cancelling' && refresh.remaining.shift();
-    if (id) {
-      await moto.control('replace_member', { ...refresh.group, id, version });
-      await announceStates();
-      return clock.after(MINUTE, () => proceed(refresh));
-    }
-    if (refresh.status === 'InProgress')
-      await moto.control('set_group_version', { ...refresh.group, version });
-    return end(refresh, ...(ENDINGS[refresh.status] ?? ['Failed', 'Failed']));
+
+    if (refresh.status === 'Cancelling') end(refresh, 'Cancelled');
+    else if (refresh.status === 'RollbackInProgress') await rollBackOne(refresh);
+    else if (!refresh.endTime && clock.now() >= refresh.pausedUntil) await replaceOne(refresh);
+
+    const pauseLeft = refresh.pausedUntil - clock.now();
+    if (!refresh.endTime)
+      clock.after(pauseLeft > 0 ? Math.min(pauseLeft, STEP_MS) : STEP_MS, () => step(refresh));
   }
 
   async function start(exchange: Exchange, group: Refresh['group']) {
-    const params = exchange.call.params as Record<string, string>;
-    const found = await moto.control('describe_group', group);
-    if (!found?.version)
-      return errorReply(exchange, 400, 'ValidationError', `AutoScalingGroup name not found`);
-    const desired = Object.entries(params).find(([field]) =>
-      /^DesiredConfiguration\..*\.Version$/.test(field),
-    )?.[1];
-    const versions = { from: found.version, to: desired ?? found.version };
-    const autoRollback = params['Preferences.AutoRollback'] === 'true';
-    if (autoRollback && (!desired || `${versions.from}${versions.to}`.includes('$'))) {
-      return errorReply(
-        exchange,
-        400,
-        'ValidationError',
-        'AutoRollback needs a desired configuration and numbered versions',
-      );
-    }
-    const isSkipped = ({ template }: GroupMember) =>
-      params['Preferences.SkipMatching'] === 'true' && template?.Version === versions.to;
-    const original = found.members.map(({ id }) => id);
-    const remaining = found.members.filter((member) => !isSkipped(member)).map(({ id }) => id);
-    const refresh = {
+    const request = await readRefreshRequest(
+      moto,
+      exchange.call,
+      await moto.control('describe_group', group),
+    );
+    if ('refusal' in request) return errorReply(exchange, 400, 'ValidationError', request.refusal);
+    const refresh: Refresh = {
+      ...request,
       id: randomUUID(),
       group,
       status: 'Pending',
       startTime: clock.now(),
-      versions,
-      autoRollback,
-      original,
-      remaining,
+      launched: [],
+      remaining: 0,
+      pausedUntil: 0,
     };
+    await membersToReplace(refresh);
     all.unshift(refresh);
     announce(refresh, 'Started');
-    clock.after(MINUTE, () => proceed(refresh));
+    clock.after(STEP_MS, () => step(refresh));
     return queryReply(exchange, { InstanceRefreshId: refresh.id });
   }
 
@@ -144,8 +189,7 @@ export function createRefreshes(
     }
     if (!active)
       return errorReply(exchange, 400, 'ActiveInstanceRefreshNotFound', 'No refresh is in progress');
-    if (action === 'RollbackInstanceRefresh') await rollBack(active);
-    else active.status = 'Cancelling';
+    active.status = action === 'RollbackInstanceRefresh' ? 'RollbackInProgress' : 'Cancelling';
     return queryReply(exchange, { InstanceRefreshId: active.id });
   };
   return { layer, failing };

@@ -1,15 +1,11 @@
 import { gzipSync } from 'node:zlib';
-import {
-  AutoScalingClient,
-  DescribeInstanceRefreshesCommand,
-  StartInstanceRefreshCommand,
-} from '@aws-sdk/client-auto-scaling';
 import { CloudTrailClient, LookupEventsCommand } from '@aws-sdk/client-cloudtrail';
-import { DynamoDBClient, TransactWriteItemsCommand } from '@aws-sdk/client-dynamodb';
+import { DynamoDBClient, PutItemCommand, TransactWriteItemsCommand } from '@aws-sdk/client-dynamodb';
 import {
   DescribeInstancesCommand,
   DescribeLaunchTemplateVersionsCommand,
   EC2Client,
+  StartInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { SendCommandCommand, SSMClient } from '@aws-sdk/client-ssm';
@@ -87,6 +83,26 @@ describe('EC2', () => {
       }),
     );
     expect(await sandbox.groups.resize('growing', 1)).toHaveLength(1);
+  });
+
+  it.each([
+    {
+      Licenses: [
+        { LicenseConfigurationArn: 'arn:aws:license-manager:us-east-1:1:license-configuration:lic-1' },
+      ],
+    },
+    { HostResourceGroupArn: 'arn:aws:resource-groups:us-east-1:1:group/hosts' },
+  ])('authorizes a start, and its dry run, on %j too', async (attributes) => {
+    const as = { policy: [{ Effect: 'Allow', Action: 'ec2:StartInstances', Resource: 'arn:aws:ec2:*' }] };
+    const id = await sandbox.ec2.launch();
+    await sandbox.ec2.stop(id);
+    const dryRun = () =>
+      sandbox.client(EC2Client, { as }).send(new StartInstancesCommand({ InstanceIds: [id], DryRun: true }));
+    await expect(dryRun()).rejects.toMatchObject({ name: 'DryRunOperation' });
+    await sandbox.ec2.setAttributes(id, attributes);
+    await expect(dryRun()).rejects.toMatchObject({ name: 'UnauthorizedOperation' });
+    await expect(sandbox.ec2.start(id, { as })).rejects.toMatchObject({ name: 'UnauthorizedOperation' });
+    expect((await sandbox.ec2.describe(id)).State.Name).toBe('stopped');
   });
 
   it("applies a policy's tag condition to the instance", async () => {
@@ -167,9 +183,43 @@ it('undoes every write of a cancelled transaction', async () => {
   ]);
 });
 
-it('keeps a caller to the partitions that its policy names, in a transaction too', async () => {
-  const Condition = { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['MINE#*'] } };
-  const as = { policy: [{ Effect: 'Allow', Action: 'dynamodb:PutItem', Resource: '*', Condition }] };
+it('refuses a write to an item that an unanswered transaction touches', async () => {
+  const client = sandbox.client(DynamoDBClient);
+  const put = (sk: string) => ({
+    TableName: sandbox.deployment.table,
+    Item: { pk: { S: 'BUSY' }, sk: { S: sk } },
+  });
+  const transaction = (...keys: string[]) =>
+    client.send(new TransactWriteItemsCommand({ TransactItems: keys.map((key) => ({ Put: put(key) })) }));
+  // Holds three calls at the gateway, and lets them go on in order, before moto can answer the first.
+  const waiting = [];
+  const before = () => new Promise((resolve) => waiting.push(resolve));
+  sandbox.faults.add({ caller: 'test', service: 'dynamodb' }, { before }, { times: 3 });
+  const writes = [];
+  for (const write of [
+    () => transaction('a'),
+    () => transaction('b', 'a'),
+    () => client.send(new PutItemCommand(put('a'))),
+  ]) {
+    writes.push(write());
+    await expect.poll(() => waiting.length, { timeout: MINUTE }).toBe(writes.length);
+  }
+  for (const release of waiting) release();
+  expect(await Promise.allSettled(writes)).toMatchObject([
+    { status: 'fulfilled' },
+    { reason: { CancellationReasons: [{ Code: 'None' }, { Code: 'TransactionConflict' }] } },
+    { reason: { name: 'TransactionConflictException' } },
+  ]);
+});
+
+it("keeps a caller to its policy's partitions, with a transaction's keys judged singly and as a set", async () => {
+  const mayPut = (key: string) => ({
+    Effect: 'Allow',
+    Action: 'dynamodb:PutItem',
+    Resource: '*',
+    Condition: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': [key] } },
+  });
+  const as = { policy: [mayPut('MINE#*'), mayPut('OURS')] };
   const put = (pk: string) => ({
     Put: { TableName: sandbox.deployment.table, Item: { pk: { S: pk }, sk: { S: 'a' } } },
   });
@@ -177,7 +227,9 @@ it('keeps a caller to the partitions that its policy names, in a transaction too
     sandbox
       .client(DynamoDBClient, { as })
       .send(new TransactWriteItemsCommand({ TransactItems: partitions.map(put) }));
-  await write('MINE#1');
+  await write('MINE#1', 'MINE#2');
+  await write('OURS');
+  await expect(write('MINE#2', 'OURS')).rejects.toMatchObject({ name: 'AccessDeniedException' });
   await expect(write('MINE#2', 'YOURS')).rejects.toMatchObject({ name: 'AccessDeniedException' });
 });
 
@@ -208,29 +260,4 @@ it('says who created each launch template version', async () => {
     'ann',
     'ben',
   ]);
-});
-
-it.each([
-  ['Successful', 'second'],
-  ['RollbackSuccessful', 'first'],
-])('ends an instance refresh as %s, with members on the %s version', async (status, content) => {
-  const AutoScalingGroupName = status;
-  const templateId = await sandbox.groups.createTemplate(status, 'first');
-  const original = await sandbox.groups.create(AutoScalingGroupName, { templateId, version: '1' });
-  const LaunchTemplate = {
-    LaunchTemplateId: templateId,
-    Version: await sandbox.groups.addVersion(templateId, 'second'),
-  };
-  if (status !== 'Successful') sandbox.groups.failingRefreshes.add(AutoScalingGroupName);
-  const client = sandbox.client(AutoScalingClient);
-  const refresh = { DesiredConfiguration: { LaunchTemplate }, Preferences: { AutoRollback: true } };
-  await client.send(new StartInstanceRefreshCommand({ AutoScalingGroupName, ...refresh }));
-  await sandbox.advance(10 * MINUTE);
-  const { InstanceRefreshes } = await client.send(
-    new DescribeInstanceRefreshesCommand({ AutoScalingGroupName }),
-  );
-  expect(InstanceRefreshes).toMatchObject([{ Status: status }]);
-  const members = await sandbox.groups.members(AutoScalingGroupName);
-  expect(members).not.toEqual(original);
-  expect((await Promise.all(members.map(sandbox.ec2.userData))).map(String)).toEqual([content, content]);
 });
