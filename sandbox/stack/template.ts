@@ -68,6 +68,10 @@ export function resolveStack({ name: stackName, region, template }: Stack, endpo
           FunctionArn: String(property('TargetFunctionArn')),
           FunctionUrl: `${endpoints.functionUrl}/`,
         };
+      case 'Rule': {
+        const path = ['rule', property('EventBusName'), name].filter(Boolean).join('/');
+        return { Ref: name, Arn: arn('events', path) };
+      }
       case 'Secret':
         return { Ref: arn('secretsmanager', `secret:${name}-AbCdEf`) };
       default:
