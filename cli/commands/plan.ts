@@ -1,9 +1,9 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { UserError } from '../../core/model/errors.ts';
-import { judge, parseFailOn } from '../../core/terraform/fail-on.ts';
+import { parseFailOn, planOutcome } from '../../core/terraform/fail-on.ts';
 import { toMarkdown } from '../../core/terraform/markdown.ts';
 import { parsePlan } from '../../core/terraform/plan.ts';
-import { type Entry, entriesOf, headline, toJson } from '../../core/terraform/report.ts';
+import { entriesOf, headline, type ReportEntry, toJson } from '../../core/terraform/report.ts';
 import { reviewPlan } from '../../core/terraform/review.ts';
 import type { Review } from '../../core/terraform/types.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
@@ -33,12 +33,12 @@ export async function plan(file: string | undefined, options: PlanOptions): Prom
 
   if (options.json) printJson(toJson(review));
   else console.log(options.markdown ? toMarkdown(review, printable) : toText(review));
-  return EXIT[judge(review, failOn)];
+  return EXIT[planOutcome(review, failOn)];
 }
 
 const indent = (text: string, spaces: number) => text.replace(/^/gm, ' '.repeat(spaces));
 
-function title({ address, label }: Entry): string {
+function title({ address, label }: ReportEntry): string {
   const paint = label === 'replace' || label === 'destroy' ? colour.red : colour.yellow;
   return `${colour.bold(printable(address))}: ${paint(label)}`;
 }

@@ -21,7 +21,7 @@ const MIN_SECRET_LENGTH = 6;
  */
 const WORK_LIMIT = 5_000_000;
 
-/** A fixed cost, plus the characters, which cost about five times as much where they are parsed. */
+/** The work of reviewing one user data: a fixed cost, plus the characters, which cost about five times as much where they are parsed. */
 function workIn({ text, parts }: UserData): number {
   return 1500 + text.length * (parts.some(({ value }) => value !== undefined) ? 5 : 1);
 }
@@ -31,7 +31,7 @@ function stringsIn(value: unknown): string[] {
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
 
-/** A value loses its mark when it passes through a data source such as `cloudinit_config`, so look for it. */
+/** The values of sensitive variables. They lose their mark in a data source such as `cloudinit_config`, so content is searched for them. */
 function sensitiveVariables(plan: Plan): string[] {
   return Object.entries(plan.variables ?? {})
     .filter(([name]) => valueAt(plan.configuration, `root_module.variables.${name}.sensitive`) === true)
@@ -46,7 +46,7 @@ const textsOf = (data: UserData): string[] => [
   ...(data.inner ? textsOf(data.inner) : []),
 ];
 
-/** A lint message may name a key or a part of the content. */
+/** A problem of sensitive content, without its message, which may name a key or a part of it. */
 const withoutDetail = ({ rule, severity }: Problem): Problem => ({
   rule,
   severity,

@@ -5,7 +5,7 @@ import {
   isChanged,
   isSensitive,
   isUnknown,
-  type Side,
+  type PlanSide,
   USER_DATA_ATTRIBUTES,
   valueAt,
 } from './resource.ts';
@@ -22,7 +22,7 @@ const fromBytes = (bytes: Uint8Array): Content => ({ sha1: sha1(bytes), bytes })
 
 const NO_CONTENT = fromBytes(new Uint8Array());
 
-/** The provider decodes any string that Go takes for base64: padded, and with line breaks skipped. */
+/** The bytes of an attribute's text. The provider decodes any string that Go takes for base64: padded, and with line breaks skipped. */
 function fromString(value: string): Content {
   const unfolded = value.replace(/[\r\n]/g, '');
   const isBase64 = unfolded.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(unfolded);
@@ -38,7 +38,7 @@ function fromAttribute(name: string, value: string): Content {
 export const contentAttributes = ({ type }: Resource) =>
   type === 'aws_s3_object' ? ['content_base64', 'content'] : USER_DATA_ATTRIBUTES.toReversed();
 
-function firstSet(resource: Resource, side: Side, names: string[]): Content | undefined {
+function firstSet(resource: Resource, side: PlanSide, names: string[]): Content | undefined {
   for (const name of names) {
     const value = resource.change[side]?.[name];
     if (typeof value === 'string' && value !== '') return fromAttribute(name, value);
@@ -64,7 +64,13 @@ export function plannedContent(resource: Resource): Content | undefined {
   return firstSet(resource, 'after', changed.length > 0 ? changed : names) ?? NO_CONTENT;
 }
 
-const CARRIERS = ['input', 'triggers_replace', 'content', 'content_base64', ...USER_DATA_ATTRIBUTES];
+const ATTRIBUTES_WITH_CONTENT = [
+  'input',
+  'triggers_replace',
+  'content',
+  'content_base64',
+  ...USER_DATA_ATTRIBUTES,
+];
 
 const arrayAt = (root: unknown, path: string): unknown[] => Object.values(valueAt(root, path) ?? {});
 
@@ -83,9 +89,9 @@ function* renderings(module: unknown): Generator<unknown> {
   for (const child of arrayAt(module, 'child_modules')) yield* renderings(child);
 }
 
-function* carried(resources: Resource[]): Generator<unknown> {
+function* attributeValues(resources: Resource[]): Generator<unknown> {
   for (const resource of resources) {
-    for (const name of CARRIERS.filter((carrier) => !isSensitive(resource, carrier))) {
+    for (const name of ATTRIBUTES_WITH_CONTENT.filter((carrier) => !isSensitive(resource, carrier))) {
       yield resource.change.before?.[name];
       yield resource.change.after?.[name];
     }
@@ -97,7 +103,7 @@ export function contentByHash(plan: Plan): Map<string, Content> {
   const values = new Set([
     ...literals(plan.configuration?.root_module),
     ...renderings(valueAt(plan.prior_state, 'values.root_module')),
-    ...carried(plan.resource_changes),
+    ...attributeValues(plan.resource_changes),
   ]);
   const contents = [...values].filter((value) => typeof value === 'string').map(fromString);
   return new Map(contents.map((content) => [content.sha1, content]));

@@ -2,8 +2,8 @@ import { compact } from 'es-toolkit';
 import { preventDestroy } from './fixes.ts';
 import { lossesOf, nounFor } from './losses.ts';
 import type { Resource } from './plan.ts';
+import type { RelatedResources } from './related-resources.ts';
 import { blockOf } from './resource.ts';
-import type { Surroundings } from './surroundings.ts';
 import type { Explanation, Fix } from './types.ts';
 
 const BLOCK_IS_GONE = 'delete_because_no_resource_config';
@@ -18,9 +18,9 @@ const REASONS = new Map([
   ['delete_because_enabled_false', 'its block is no longer enabled'],
 ]);
 
-function keepFixes(resource: Resource, surroundings: Surroundings): Fix[] {
+function keepFixes(resource: Resource, related: RelatedResources): Fix[] {
   if (!resource.action_reason) return [];
-  const to = surroundings.successorOf(resource) ?? `${resource.type}.NEW_NAME`;
+  const to = related.successorOf(resource) ?? `${resource.type}.NEW_NAME`;
   const moved = {
     text: 'If it was only renamed, say so:',
     code: `moved {\n  from = ${resource.address}\n  to   = ${to}\n}`,
@@ -32,9 +32,9 @@ function keepFixes(resource: Resource, surroundings: Surroundings): Fix[] {
   return resource.action_reason === BLOCK_IS_GONE ? [moved, removed] : [moved];
 }
 
-export function explainDestroy(resource: Resource, surroundings: Surroundings): Explanation {
+export function explainDestroy(resource: Resource, related: RelatedResources): Explanation {
   const noun = nounFor(resource);
-  const consequences = lossesOf(resource, surroundings);
+  const consequences = lossesOf(resource, related);
   if (resource.deposed) {
     return {
       causes: ['deposed'],
@@ -48,6 +48,6 @@ export function explainDestroy(resource: Resource, surroundings: Surroundings): 
     causes: compact([resource.action_reason]),
     summary: `Terraform destroys the ${noun}${reason ? ` because ${reason}` : ''}.`,
     consequences,
-    fixes: [...keepFixes(resource, surroundings), preventDestroy(resource)],
+    fixes: [...keepFixes(resource, related), preventDestroy(resource)],
   };
 }

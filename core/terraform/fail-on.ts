@@ -16,7 +16,7 @@ export function parseFailOn(list: string = EFFECTS.join()): Set<string> {
 }
 
 /** `undecided` when nothing fails, but a lint that could have failed was skipped. */
-export function judge({ changes, notes }: Review, failOn: Set<string>): 'ok' | 'found' | 'undecided' {
+export function planOutcome({ changes, notes }: Review, failOn: Set<string>): 'ok' | 'found' | 'undecided' {
   if (changes.some(({ effect }) => failOn.has(effect))) return 'found';
   if (!failOn.has('lint')) return 'ok';
   const contents = [...changes, ...notes].flatMap(({ content }) => content ?? []);

@@ -1,6 +1,6 @@
 import type { Resource } from './plan.ts';
+import type { RelatedResources } from './related-resources.ts';
 import { idOf, isChanged, isGroup, isTemplate, listOf, shown, valueAt } from './resource.ts';
-import type { Surroundings } from './surroundings.ts';
 
 const named = (what: string, name: string | undefined) => (name ? `${what} ${name}` : what);
 
@@ -16,12 +16,12 @@ function volumesOf(instance: Resource) {
   }));
 }
 
-function instanceLosses(instance: Resource, surroundings: Surroundings): string[] {
+function instanceLosses(instance: Resource, related: RelatedResources): string[] {
   const { before, after } = instance.change;
   const volumes = volumesOf(instance);
   const privateIp = shown(instance, 'before', 'private_ip');
   const publicIp = shown(instance, 'before', 'public_ip');
-  const isElastic = surroundings.hasElasticIp(instance);
+  const isElastic = related.hasElasticIp(instance);
 
   const lost = [
     named('the instance id', idOf(instance)),
@@ -44,9 +44,9 @@ function instanceLosses(instance: Resource, surroundings: Surroundings): string[
 }
 
 /** What goes when the resource is deleted. */
-export function lossesOf(resource: Resource, surroundings: Surroundings): string[] {
+export function lossesOf(resource: Resource, related: RelatedResources): string[] {
   if (isGroup(resource)) return ['Every instance in the group is terminated, with its root volume and IPs.'];
-  if (!isTemplate(resource)) return instanceLosses(resource, surroundings);
+  if (!isTemplate(resource)) return instanceLosses(resource, related);
   const versions = resource.type === 'aws_launch_template' ? ['Its id and all its versions are lost.'] : [];
   return resource.change.after
     ? [...versions, 'Running instances keep what they launched with until an instance refresh replaces them.']

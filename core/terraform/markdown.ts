@@ -1,4 +1,4 @@
-import { type Entry, entriesOf, headline } from './report.ts';
+import { entriesOf, headline, type ReportEntry } from './report.ts';
 import type { Review } from './types.ts';
 
 /** GitHub refuses a comment of more than 65,536 characters. The rest is room for what a CI job adds. */
@@ -27,10 +27,10 @@ function codeBlock(text: string, language: string): string {
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
-const row = ({ address, label, summary }: Entry) =>
+const row = ({ address, label, summary }: ReportEntry) =>
   `| ${inlineCode(address).replaceAll('|', '\\|')} | **${label}** | ${prose(summary)} |`;
 
-function section({ address, label, facts, diff, fixes }: Entry): string {
+function section({ address, label, facts, diff, fixes }: ReportEntry): string {
   const blocks = [
     `#### ${inlineCode(address)}: ${label}`,
     facts.map((fact) => `- ${prose(fact)}`).join('\n'),
@@ -44,7 +44,7 @@ function section({ address, label, facts, diff, fixes }: Entry): string {
 }
 
 /** Renders entries for as long as they fit, and counts the rest. */
-function fit(entries: Entry[], render: (entry: Entry) => string, budget: number) {
+function fit(entries: ReportEntry[], render: (entry: ReportEntry) => string, budget: number) {
   const texts: string[] = [];
   let used = 0;
   for (const entry of entries) {
@@ -67,7 +67,7 @@ const WORST_FIRST = ['destroy', 'replace', 'restart', 'new-template-version'];
 /** A pull request comment: a table, then the details, folded. `clean` is applied to each piece before it is measured. */
 export function toMarkdown(review: Review, clean: (text: string) => string): string {
   const title = `### What this plan does to EC2 instances\n\n${headline(review)}`;
-  const rank = ({ label }: Entry) =>
+  const rank = ({ label }: ReportEntry) =>
     WORST_FIRST.includes(label) ? WORST_FIRST.indexOf(label) : WORST_FIRST.length;
   const entries = entriesOf(review).sort((a, b) => rank(a) - rank(b));
   if (entries.length === 0) return title;

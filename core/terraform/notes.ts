@@ -2,7 +2,7 @@ import { currentContent, plannedContent } from './content.ts';
 import type { ContentReviewer } from './content-review.ts';
 import type { Resource } from './plan.ts';
 import { does, isInstance, isNew, isTemplate, shown, valueAt } from './resource.ts';
-import type { Note } from './types.ts';
+import type { PlanNote } from './types.ts';
 
 /** The object that the userdata-drift module writes. Under `ignore_changes` it is all that a plan shows. */
 const isPublication = ({ type, change }: Resource) =>
@@ -11,13 +11,16 @@ const isPublication = ({ type, change }: Resource) =>
   !change.after?.source &&
   !change.after?.content;
 
-/** The module labels its versions, so a current one without the label is someone else's. */
-const takesBack = ({ change }: Resource) =>
+/** Whether the apply replaces a version that was published outside Terraform. The module labels its own versions. */
+const overwritesOutsideVersion = ({ change }: Resource) =>
   change.actions.join() === 'update' &&
   valueAt(change.after, 'metadata.managed-by') === 'terraform' &&
   valueAt(change.before, 'metadata.managed-by') === undefined;
 
-async function creationNote(resource: Resource, reviewContent: ContentReviewer): Promise<Note | undefined> {
+async function creationNote(
+  resource: Resource,
+  reviewContent: ContentReviewer,
+): Promise<PlanNote | undefined> {
   const { address } = resource;
   const content = await reviewContent(resource);
   if (content?.withheld === 'skipped') return { address, kind: 'create', summary: 'It is new.', content };
@@ -27,9 +30,12 @@ async function creationNote(resource: Resource, reviewContent: ContentReviewer):
   return { address, kind: 'create', summary: 'It is new, and its user data has errors.', content: lintOnly };
 }
 
-async function publicationNote(object: Resource, reviewContent: ContentReviewer): Promise<Note | undefined> {
+async function publicationNote(
+  object: Resource,
+  reviewContent: ContentReviewer,
+): Promise<PlanNote | undefined> {
   const content = await reviewContent(object);
-  const overwrites = takesBack(object);
+  const overwrites = overwritesOutsideVersion(object);
   if (!content && !overwrites) return undefined;
   const effect = overwrites
     ? 'It takes the place of one that was published outside Terraform, which the plan cannot show.'
@@ -39,7 +45,10 @@ async function publicationNote(object: Resource, reviewContent: ContentReviewer)
 }
 
 /** What to say about a change that disturbs no instance, if anything. */
-export async function noteFor(resource: Resource, reviewContent: ContentReviewer): Promise<Note | undefined> {
+export async function noteFor(
+  resource: Resource,
+  reviewContent: ContentReviewer,
+): Promise<PlanNote | undefined> {
   if (isInstance(resource) && does(resource, 'forget')) {
     const summary = 'The instance stays in AWS, and Terraform stops managing it.';
     return { address: resource.address, kind: 'forget', summary };
@@ -52,7 +61,7 @@ export async function noteFor(resource: Resource, reviewContent: ContentReviewer
 }
 
 /** User data that a refresh found changed. State then holds the new value, so no later plan shows it. */
-export function driftNote(drifted: Resource): Note | undefined {
+export function driftNote(drifted: Resource): PlanNote | undefined {
   if (!isInstance(drifted) || !does(drifted, 'update')) return undefined;
   if (currentContent(drifted).sha1 === plannedContent(drifted)?.sha1) return undefined;
   return {

@@ -6,7 +6,7 @@ export type Attributes = Record<string, unknown>;
 
 const attributes = z.custom<Attributes>(isPlainObject, 'expected an object');
 
-/** Mirrors the value's shape, with `true` at each marked place. */
+/** Terraform marks unknown and sensitive values in a copy of the value's shape, with `true` at each marked place. */
 const marks = z.union([attributes, z.boolean()]).nullish();
 
 const resourceSchema = z.object({

@@ -2,12 +2,12 @@ import { uniq } from 'es-toolkit';
 import { quote } from 'shlex';
 import { ignoreUserData, ignoring } from './fixes.ts';
 import type { Resource } from './plan.ts';
+import type { RelatedResources } from './related-resources.ts';
 import { fromTo, isInstance, isStopped, USER_DATA_ATTRIBUTES } from './resource.ts';
-import type { Surroundings } from './surroundings.ts';
 import type { Fix } from './types.ts';
 
 /** One reason for a replacement. */
-export interface Cause {
+export interface ReplaceCause {
   names: string[];
   /** Completes "because …". */
   reason: string;
@@ -16,8 +16,11 @@ export interface Cause {
 
 const PUBLIC_IP = 'associate_public_ip_address';
 
-/** The provider reads this attribute from the address that the instance has now, not from how it was launched. */
-function misreadPublicIp(instance: Resource, surroundings: Surroundings): Omit<Cause, 'names'> | undefined {
+/** Explains a replacement that nobody asked for: the provider reads `associate_public_ip_address` from the instance's current address. */
+function misreadPublicIp(
+  instance: Resource,
+  related: RelatedResources,
+): Omit<ReplaceCause, 'names'> | undefined {
   const { before, after } = instance.change;
   const code = ignoring(instance, [PUBLIC_IP]);
   if (isStopped(instance) && before?.[PUBLIC_IP] === false && after?.[PUBLIC_IP] === true) {
@@ -27,7 +30,7 @@ function misreadPublicIp(instance: Resource, surroundings: Surroundings): Omit<C
       fix: { text, code },
     };
   }
-  if (surroundings.hasElasticIp(instance) && after?.[PUBLIC_IP] === false) {
+  if (related.hasElasticIp(instance) && after?.[PUBLIC_IP] === false) {
     return {
       reason: `it has an Elastic IP, so ${PUBLIC_IP} reads as true`,
       fix: { text: 'Every plan will do this until you ignore the attribute:', code },
@@ -36,7 +39,7 @@ function misreadPublicIp(instance: Resource, surroundings: Surroundings): Omit<C
   return undefined;
 }
 
-function attributeCause(resource: Resource, path: string, surroundings: Surroundings): Cause {
+function attributeCause(resource: Resource, path: string, related: RelatedResources): ReplaceCause {
   const [name = path] = path.split('.');
   const cause = { names: [name], reason: `${path} changes${fromTo(resource, path)}` };
   const revert = { text: `${name} cannot change in place. If you did not mean to change it, put it back.` };
@@ -62,13 +65,13 @@ function attributeCause(resource: Resource, path: string, surroundings: Surround
       return { ...cause, fix: resource.type === 'aws_instance' ? { text } : revert };
     }
     case PUBLIC_IP:
-      return { ...cause, fix: revert, ...misreadPublicIp(resource, surroundings) };
+      return { ...cause, fix: revert, ...misreadPublicIp(resource, related) };
     default:
       return { ...cause, fix: revert };
   }
 }
 
-function requestedCause({ action_reason, address }: Resource): Cause[] {
+function requestedCause({ action_reason, address }: Resource): ReplaceCause[] {
   const cause = (reason: string, fix: Fix) => [{ names: [], reason, fix }];
   switch (action_reason) {
     case 'replace_by_request':
@@ -88,7 +91,7 @@ function requestedCause({ action_reason, address }: Resource): Cause[] {
 }
 
 /** Every reason that the plan gives for a replacement. */
-export function replaceCauses(resource: Resource, surroundings: Surroundings): Cause[] {
+export function replaceCauses(resource: Resource, related: RelatedResources): ReplaceCause[] {
   // A step into a set is the whole element, which may be sensitive, so the path ends before it.
   const paths = (resource.change.replace_paths ?? []).map((steps) => {
     const end = steps.findIndex((step) => typeof step === 'object');
@@ -96,6 +99,6 @@ export function replaceCauses(resource: Resource, surroundings: Surroundings): C
   });
   const forced = uniq(paths)
     .sort()
-    .map((path) => attributeCause(resource, path, surroundings));
+    .map((path) => attributeCause(resource, path, related));
   return [...requestedCause(resource), ...forced];
 }

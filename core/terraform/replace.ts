@@ -2,14 +2,14 @@ import { compact, uniq, uniqBy } from 'es-toolkit';
 import { lifecycle, preventDestroy } from './fixes.ts';
 import { lossesOf, nounFor } from './losses.ts';
 import type { Resource } from './plan.ts';
+import type { RelatedResources } from './related-resources.ts';
 import { replaceCauses } from './replace-causes.ts';
 import { does, isChanged, isInstance, isStopped, isTemplate } from './resource.ts';
-import type { Surroundings } from './surroundings.ts';
 import type { Explanation, Fix } from './types.ts';
 
 export const createsFirst = ({ change }: Resource) => change.actions[0] === 'create';
 
-/** Two instances cannot hold one private IP at the same time. */
+/** Whether the replacement keeps its private IP. Two instances cannot hold one private IP at the same time. */
 const pinsPrivateIp = (resource: Resource) =>
   Boolean(resource.change.before?.private_ip) && !isChanged(resource, 'private_ip');
 
@@ -32,8 +32,8 @@ function gapFixes(resource: Resource): Fix[] {
   return [{ text, code: lifecycle(resource, 'create_before_destroy = true') }];
 }
 
-export function explainReplace(resource: Resource, surroundings: Surroundings): Explanation {
-  const causes = replaceCauses(resource, surroundings);
+export function explainReplace(resource: Resource, related: RelatedResources): Explanation {
+  const causes = replaceCauses(resource, related);
   const because = causes.map(({ reason }) => ` because ${reason}`).join(', and');
   const causeFixes = uniqBy(compact(causes.map(({ fix }) => fix)), ({ text }) => text);
   const fixes = [...causeFixes, ...gapFixes(resource)];
@@ -42,7 +42,7 @@ export function explainReplace(resource: Resource, surroundings: Surroundings): 
   }
   const consequences = does(resource, 'forget')
     ? ['The old one is not destroyed: it stays in AWS, and Terraform no longer manages it.']
-    : [...lossesOf(resource, surroundings), describeGap(resource)];
+    : [...lossesOf(resource, related), describeGap(resource)];
   if (causes.length > 1)
     consequences.push('Each cause is enough by itself, so fixing only one changes nothing.');
   return {

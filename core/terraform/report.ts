@@ -1,6 +1,6 @@
 import { compact, countBy } from 'es-toolkit';
 import type { Problem } from '../userdata/lint.ts';
-import { type Change, type ContentReview, EFFECTS, type Note, type Review } from './types.ts';
+import { type ContentReview, EFFECTS, type PlanNote, type ResourceChange, type Review } from './types.ts';
 
 const WITHHELD = {
   sensitive: 'The user data is sensitive, so it is not shown.',
@@ -40,17 +40,17 @@ function describeProblem({ severity, rule, part, line, message, fix }: Problem):
 }
 
 /** A change or a note, as the text and Markdown reports show it. */
-export interface Entry {
+export interface ReportEntry {
   address: string;
-  label: Change['effect'] | Note['kind'];
+  label: ResourceChange['effect'] | PlanNote['kind'];
   summary: string;
   facts: string[];
   diff: string;
-  fixes: Change['fixes'];
+  fixes: ResourceChange['fixes'];
 }
 
-export function entriesOf({ changes, notes }: Review): Entry[] {
-  const entry = ({ address, summary, content }: Change | Note, consequences: string[]) => ({
+export function entriesOf({ changes, notes }: Review): ReportEntry[] {
+  const entry = ({ address, summary, content }: ResourceChange | PlanNote, consequences: string[]) => ({
     address,
     summary,
     facts: [...consequences, ...describeContent(content), ...(content?.problems ?? []).map(describeProblem)],
@@ -68,8 +68,12 @@ export function entriesOf({ changes, notes }: Review): Entry[] {
 
 /** The `--json` document. */
 export function toJson({ changes, notes, complete }: Review) {
-  const flatten = <Item extends Change | Note>({ content, ...item }: Item) => ({ ...item, ...content });
-  const adviceOf = ({ fixes }: Change) => fixes.flatMap(({ text, code }) => compact([text, code])).join('\n');
+  const flatten = <Item extends ResourceChange | PlanNote>({ content, ...item }: Item) => ({
+    ...item,
+    ...content,
+  });
+  const adviceOf = ({ fixes }: ResourceChange) =>
+    fixes.flatMap(({ text, code }) => compact([text, code])).join('\n');
   return {
     changes: changes.map((change) => ({ ...flatten(change), advice: adviceOf(change) })),
     notes: notes.map(flatten),

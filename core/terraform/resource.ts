@@ -1,7 +1,7 @@
 import { isEqual, isPlainObject, uniq } from 'es-toolkit';
 import type { Attributes, Resource } from './plan.ts';
 
-export type Side = 'before' | 'after';
+export type PlanSide = 'before' | 'after';
 
 export const USER_DATA_ATTRIBUTES = ['user_data', 'user_data_base64'];
 
@@ -58,7 +58,7 @@ export function changedAttributes(resource: Resource): string[] {
 }
 
 /** A value for a message. Every value that is printed comes through here, so none is sensitive. */
-export function shown(resource: Resource, side: Side, path: string): string | undefined {
+export function shown(resource: Resource, side: PlanSide, path: string): string | undefined {
   if (side === 'after' && isUnknown(resource, path)) return '(known after apply)';
   const value = valueAt(resource.change[side], path);
   if (isUnset(value) || typeof value === 'object') return undefined;

@@ -1,5 +1,6 @@
 import { ignoreUserData, inBlock } from './fixes.ts';
 import type { Resource } from './plan.ts';
+import type { RelatedResources } from './related-resources.ts';
 import {
   describeChanges,
   isChanged,
@@ -9,10 +10,9 @@ import {
   USER_DATA_ATTRIBUTES,
   valueAt,
 } from './resource.ts';
-import type { Surroundings } from './surroundings.ts';
 import type { ContentReview, Explanation, Fix } from './types.ts';
 
-/** The provider stops and starts the instance once for each of these that changes. */
+/** The provider stops and starts the instance once for each of these attributes that changes. */
 const NEED_A_STOP = [
   'instance_type',
   ...USER_DATA_ATTRIBUTES,
@@ -38,10 +38,10 @@ function whatRuns(content: ContentReview | undefined): string {
   }
 }
 
-function publicIpFate(instance: Resource, surroundings: Surroundings): string[] {
+function publicIpOutcome(instance: Resource, related: RelatedResources): string[] {
   const ip = shown(instance, 'before', 'public_ip');
   if (!ip) return [];
-  if (surroundings.hasElasticIp(instance)) return [`It keeps its Elastic IP ${ip}.`];
+  if (related.hasElasticIp(instance)) return [`It keeps its Elastic IP ${ip}.`];
   return [`Its public IP ${ip} changes, unless it is an Elastic IP.`];
 }
 
@@ -57,7 +57,7 @@ function obstacles({ change }: Resource): string[] {
 export function explainRestart(
   instance: Resource,
   content: ContentReview | undefined,
-  surroundings: Surroundings,
+  related: RelatedResources,
 ): Explanation {
   const causes = restartCauses(instance);
   const others = causes.filter((cause) => !USER_DATA_ATTRIBUTES.includes(cause));
@@ -89,7 +89,7 @@ export function explainRestart(
       ...obstacles(instance),
       ...(changesUserData ? [whatRuns(content)] : []),
       ...downtime,
-      ...publicIpFate(instance, surroundings),
+      ...publicIpOutcome(instance, related),
     ],
     fixes,
   };

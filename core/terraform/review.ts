@@ -3,12 +3,12 @@ import { type ContentReviewer, contentReviewer } from './content-review.ts';
 import { explainDestroy } from './destroy.ts';
 import { driftNote, noteFor } from './notes.ts';
 import type { Plan, Resource } from './plan.ts';
+import { type RelatedResources, relatedResources } from './related-resources.ts';
 import { createsFirst, explainReplace } from './replace.ts';
 import { does, idOf, isGroup, isInstance, isTemplate } from './resource.ts';
 import { explainRestart, restartCauses } from './restart.ts';
-import { type Surroundings, surroundingsOf } from './surroundings.ts';
 import { explainNewVersion, versionCauses } from './template.ts';
-import type { Change, Effect, Note, Review } from './types.ts';
+import type { Effect, PlanNote, ResourceChange, Review } from './types.ts';
 
 function effectOf(resource: Resource): Effect | undefined {
   if (!isInstance(resource) && !isTemplate(resource) && !isGroup(resource)) return undefined;
@@ -24,17 +24,17 @@ async function explain(
   resource: Resource,
   effect: Effect,
   reviewContent: ContentReviewer,
-  surroundings: Surroundings,
-): Promise<Change> {
+  related: RelatedResources,
+): Promise<ResourceChange> {
   const content = effect === 'destroy' ? undefined : await reviewContent(resource);
   const explanation = {
-    restart: () => explainRestart(resource, content, surroundings),
+    restart: () => explainRestart(resource, content, related),
     replace: () => ({
       createBeforeDestroy: createsFirst(resource),
-      ...explainReplace(resource, surroundings),
+      ...explainReplace(resource, related),
     }),
-    destroy: () => explainDestroy(resource, surroundings),
-    'new-template-version': () => explainNewVersion(resource, surroundings),
+    destroy: () => explainDestroy(resource, related),
+    'new-template-version': () => explainNewVersion(resource, related),
   }[effect]();
   const { address, previous_address: previousAddress } = resource;
   return { address, previousAddress, effect, id: idOf(resource), ...explanation, content };
@@ -46,12 +46,12 @@ async function explain(
  */
 export async function reviewPlan(plan: Plan, workLimit?: number): Promise<Review> {
   const reviewContent = contentReviewer(plan, workLimit);
-  const surroundings = surroundingsOf(plan);
-  const changes: Change[] = [];
-  const notes: (Note | undefined)[] = plan.resource_drift.map(driftNote);
+  const related = relatedResources(plan);
+  const changes: ResourceChange[] = [];
+  const notes: (PlanNote | undefined)[] = plan.resource_drift.map(driftNote);
   for (const resource of plan.resource_changes) {
     const effect = effectOf(resource);
-    if (effect) changes.push(await explain(resource, effect, reviewContent, surroundings));
+    if (effect) changes.push(await explain(resource, effect, reviewContent, related));
     else notes.push(await noteFor(resource, reviewContent));
   }
   return { changes, notes: compact(notes), complete: plan.complete !== false };

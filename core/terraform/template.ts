@@ -1,10 +1,10 @@
 import { inBlock } from './fixes.ts';
 import type { Resource } from './plan.ts';
+import type { RelatedResources, TemplateUser } from './related-resources.ts';
 import { changedAttributes, describeChanges, isChanged, isGroup, shown, valueAt } from './resource.ts';
-import type { Surroundings, TemplateUser } from './surroundings.ts';
 import type { Explanation, Fix } from './types.ts';
 
-/** These belong to the template as a whole. A plan that changes only tags still marks `latest_version` unknown. */
+/** Attributes of the template as a whole, whose change adds no version. A plan that changes only tags still marks `latest_version` unknown. */
 const UNVERSIONED = ['tags', 'tags_all', 'latest_version', 'default_version', 'update_default_version'];
 
 export const versionCauses = (template: Resource) =>
@@ -18,7 +18,7 @@ const MANUAL_REFRESH: Fix = {
 };
 
 /** What one group does with the new version. */
-function uptake(template: Resource, { group, versionPath }: TemplateUser): { outcome: string; fix?: Fix } {
+function rolloutBy(template: Resource, { group, versionPath }: TemplateUser): { outcome: string; fix?: Fix } {
   const follows = isChanged(group, versionPath);
   const hasRefresh = !isGroup(group) || valueAt(group.change.after, 'instance_refresh.0') !== undefined;
   if (follows && hasRefresh) {
@@ -50,10 +50,10 @@ function uptake(template: Resource, { group, versionPath }: TemplateUser): { out
   };
 }
 
-export function explainNewVersion(template: Resource, surroundings: Surroundings): Explanation {
+export function explainNewVersion(template: Resource, related: RelatedResources): Explanation {
   const causes = versionCauses(template);
   const what = describeChanges(template, causes);
-  const groups = surroundings.usersOf(template).map((user) => uptake(template, user));
+  const groups = related.usersOf(template).map((user) => rolloutBy(template, user));
   const fixes = groups.flatMap(({ fix }) => fix ?? []);
   const watch = { text: 'Terraform does not wait for the instance refresh, so check that it succeeds.' };
 

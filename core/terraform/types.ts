@@ -36,7 +36,7 @@ export interface Explanation {
 }
 
 /** Something that disturbs an instance, a template or a group. */
-export interface Change extends Explanation {
+export interface ResourceChange extends Explanation {
   address: string;
   effect: Effect;
   id?: string;
@@ -47,7 +47,7 @@ export interface Change extends Explanation {
 }
 
 /** Something worth knowing that disturbs nothing. */
-export interface Note {
+export interface PlanNote {
   address: string;
   kind: 'publish' | 'create' | 'forget' | 'changed-outside';
   summary: string;
@@ -55,8 +55,8 @@ export interface Note {
 }
 
 export interface Review {
-  changes: Change[];
-  notes: Note[];
+  changes: ResourceChange[];
+  notes: PlanNote[];
   /** False when Terraform says that it left resources out, as with `-target`. */
   complete: boolean;
 }

@@ -6,7 +6,7 @@ import { asBuffer } from './text.ts';
 import type { Part, UserData } from './types.ts';
 import { canonical } from './values.ts';
 
-/** Equal for parts that the agent provably treats alike, wherever they stand. */
+/** Text that is equal for two parts whose content the boot agent provably treats alike. It ignores name and position. */
 export function contentSignature(part: Part): string {
   if (part.fault) return JSON.stringify([part.fault.rule, sha256(part.content), part.text]);
   if (isExecutable(part.kind)) return `script ${withoutFinalNewlines(asBuffer(part.content).toString())}`;
@@ -14,7 +14,7 @@ export function contentSignature(part: Part): string {
   return `bytes ${sha256(part.content)}`;
 }
 
-/** A script can see its own name, and it sets the order of the run. A template may render a script. */
+/** Whether the part's filename affects what it does. Scripts run in name order, and a template may render a script. */
 export function nameMatters({ kind, text }: Part): boolean {
   return isExecutable(kind) || kind === 'inert' || (kind === 'jinja' && !/^.*\r?\n#cloud-config/.test(text));
 }

@@ -2,6 +2,9 @@ import { behaviour } from './behaviour.ts';
 import { whyDifferent, whyEquivalent } from './reasons.ts';
 import type { UserData, Verdict } from './types.ts';
 
+/** Goes up whenever a pair that was `equivalent` becomes `different`, so that stored verdicts are judged again. */
+export const COMPARISON_VERSION = 2;
+
 export interface Comparison {
   verdict: Verdict;
   /** Whole sentences. Never empty, and never holding a secret. */

@@ -10,7 +10,7 @@ import { checkLimit, createBudget, type Spend } from './limits.ts';
 import { asBuffer, lineOfMatch, readable, utf16Order } from './text.ts';
 import type { Fault, Format, Part, UserData } from './types.ts';
 
-type Reading = Pick<UserData, 'format' | 'parts' | 'fallback' | 'inner'>;
+type DecodedLayer = Pick<UserData, 'format' | 'parts' | 'fallback' | 'inner'>;
 
 /** How many extra base64 or gzip layers are opened, only to explain them. */
 const MAX_LAYERS = 3;
@@ -47,7 +47,7 @@ async function decodeLayer(bytes: Uint8Array, spend: Spend, layer: number): Prom
   }
 }
 
-function asBytes(fallback: Fault, inner?: UserData): Reading {
+function asBytes(fallback: Fault, inner?: UserData): DecodedLayer {
   return { format: 'unknown', parts: [], fallback, inner };
 }
 
@@ -57,11 +57,11 @@ function readsGzip(format: Format, packed: Buffer, content: Buffer): boolean {
   return format !== 'windows' && format !== 'ec2launch' && format !== 'ignition';
 }
 
-async function read(content: Buffer, text: string, spend: Spend, layer: number): Promise<Reading> {
+async function read(content: Buffer, text: string, spend: Spend, layer: number): Promise<DecodedLayer> {
   if (content.length === 0) return { format: 'empty', parts: [] };
-  const peel = async (bytes: Buffer) =>
+  const decodeInner = async (bytes: Buffer) =>
     layer < MAX_LAYERS ? decodeLayer(bytes, spend, layer + 1) : undefined;
-  if (isGzip(content)) return asBytes(fault('gzip-twice'), await peel(content));
+  if (isGzip(content)) return asBytes(fault('gzip-twice'), await decodeInner(content));
 
   const type = typeFromContent(text);
   const other =
@@ -83,14 +83,14 @@ async function read(content: Buffer, text: string, spend: Spend, layer: number):
     return { format: type === ARCHIVE_TYPE ? 'archive' : formatOf(parts), parts };
   }
   const decoded = fromBase64(text);
-  const inner = decoded?.length ? await peel(decoded) : undefined;
+  const inner = decoded?.length ? await decodeInner(decoded) : undefined;
   if (inner && (inner.format !== 'unknown' || inner.gzip || inner.inner || /\n/.test(inner.text))) {
     return asBytes(fault('base64-layer', { line: 1 }), inner);
   }
   return asBytes(headerFault(text));
 }
 
-async function readMail(text: string, spend: Spend): Promise<Reading> {
+async function readMail(text: string, spend: Spend): Promise<DecodedLayer> {
   const leaves = splitMime(text, spend);
   const payloads = leaves.map((leaf) => unwrap(leaf, spend));
   const parts = await toParts(payloads, spend);

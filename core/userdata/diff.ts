@@ -1,7 +1,7 @@
+import { changedKeys } from './changed-keys.ts';
 import { type Comparison, compare } from './compare.ts';
 import { innermost } from './decode.ts';
 import { hunks } from './hunks.ts';
-import { changedKeys } from './keys.ts';
 import { maskTogether } from './mask.ts';
 import { pairParts } from './pairing.ts';
 import { isEncodedFile, parsedSecrets } from './secrets/parsed.ts';
@@ -21,7 +21,7 @@ export interface Diff extends Comparison {
 }
 
 /** A section that differs, ready to show. */
-interface Change {
+interface ChangedSection {
   label: string;
   lines: string[];
   /** Whether the two sides look the same once masked. */
@@ -34,7 +34,7 @@ const SECRETS_ONLY = 'Only a secret or another masked value changed. That is sti
 const ENCODED_FILE = 'The encoded content of a file in write_files changed. It is masked.';
 const HIDDEN_COMMAND = 'The masked text that changed may hold a command. Read it at its source.';
 
-/** A change to these is more than a new secret, even where the mask hides it. */
+/** The shell operators in a text. If they change, more than a secret has changed, even where the mask hides it. */
 const commandSyntax = (text: string) => text.match(/\$\(|`|&&|[;|] /g)?.join();
 const RUNS_ENCODED = /^[-+].*(?:base64 +-[-dD]\w{0,6} ?\| ?(?:sudo )?(?:ba)?sh\b|\s-enc(?:odedcommand)? )/i;
 
@@ -46,7 +46,7 @@ export function diff(desired: UserData, live: UserData): Diff {
   }
   const sides = [innermost(desired), innermost(live)] as const;
   const pairs = pairParts(sides[0].parts, sides[1].parts);
-  const documents = sides.flatMap(({ parts }) => parts.flatMap((part) => part.sketches ?? part));
+  const documents = sides.flatMap(({ parts }) => parts.flatMap((part) => part.sampleRenderings ?? part));
   const secrets = documents.flatMap(({ value }) => parsedSecrets(value));
   const changes = maskedChanges(toSections(...sides, pairs), secrets);
 
@@ -76,7 +76,7 @@ export function diff(desired: UserData, live: UserData): Diff {
   };
 }
 
-function maskedChanges(sections: Section[], secrets: string[]): Change[] {
+function maskedChanges(sections: Section[], secrets: string[]): ChangedSection[] {
   const texts = sections.flatMap(({ live, desired }) => [live, desired]);
   const masked = maskTogether(texts, secrets);
   return sections.flatMap(({ label, live, desired }, index) => {
@@ -90,7 +90,7 @@ function maskedChanges(sections: Section[], secrets: string[]): Change[] {
   });
 }
 
-/** Everything but the content of the parts. */
+/** The kinds, names and headers of the parts, without their content. */
 function outline({ parts }: UserData): string {
   return JSON.stringify(
     parts.map((part) => [part.kind, part.filename, part.mergeType, part.launchIndex, part.fault?.rule]),

@@ -2,12 +2,12 @@ import { diffArrays } from 'diff';
 import { MASK } from './mask.ts';
 
 /** A text and its masked form, which has the same lines. */
-export interface Side {
+export interface MaskedText {
   raw: string;
   masked: string;
 }
 
-interface Row {
+interface DiffLine {
   sign: ' ' | '-' | '+';
   /** With its line break, if it has one. */
   text: string;
@@ -18,10 +18,10 @@ interface Row {
 
 const CONTEXT = 3;
 
-/** Past this many moved lines, all is shown as replaced. It bounds the time. */
+/** With more moved lines than this, the whole text is shown as replaced, which bounds the time of a diff. */
 const MAX_EDITS = 1000;
 
-const toLines = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+const toLines = (text: string): string[] => text.match(/[^\n]+\n?|\n/g) ?? [];
 
 /** The index pairs of the lines that stay. Lines that only one side has are set aside first, for speed. */
 function unchanged(live: string[], desired: string[]): [number, number][] {
@@ -44,9 +44,9 @@ function unchanged(live: string[], desired: string[]): [number, number][] {
   return pairs;
 }
 
-function toRows(liveSide: Side, desiredSide: Side): Row[] {
+function toRows(liveSide: MaskedText, desiredSide: MaskedText): DiffLine[] {
   const [liveShown, desiredShown] = [toLines(liveSide.masked), toLines(desiredSide.masked)];
-  const rows: Row[] = [];
+  const rows: DiffLine[] = [];
   let [live, desired] = [0, 0];
   const advance = (liveEnd: number, desiredEnd: number) => {
     for (; live < liveEnd; live++) rows.push({ sign: '-', text: liveShown[live] ?? '', live, desired });
@@ -64,7 +64,7 @@ function toRows(liveSide: Side, desiredSide: Side): Row[] {
 }
 
 /** Unified hunks. Raw lines are compared and masked ones shown, so a changed secret still shows as a change. */
-export function hunks(live: Side, desired: Side): string[] {
+export function hunks(live: MaskedText, desired: MaskedText): string[] {
   const rows = toRows(live, desired);
   const ranges: { start: number; end: number }[] = [];
   for (const [index, { sign }] of rows.entries()) {
@@ -76,8 +76,8 @@ export function hunks(live: Side, desired: Side): string[] {
   return ranges.flatMap(({ start, end }) => formatHunk(rows.slice(start, end)));
 }
 
-function formatHunk(rows: Row[]): string[] {
-  const range = (before: number, absent: Row['sign']) => {
+function formatHunk(rows: DiffLine[]): string[] {
+  const range = (before: number, absent: DiffLine['sign']) => {
     const count = rows.filter(({ sign }) => sign !== absent).length;
     return `${count > 0 ? before + 1 : before},${count}`;
   };

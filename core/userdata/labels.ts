@@ -23,7 +23,7 @@ export const KIND_NAMES: Record<PartKind, string> = {
 
 export const shownName = (part: Part) => mask(part.filename).slice(0, 80);
 
-/** Such as `script 10-setup.sh`. The only part needs no name. */
+/** How a message names a part, such as `script 10-setup.sh`. Pass `named: false` where there is only one. */
 export function partLabel(part: Part, named: boolean): string {
   const hasName = named && part.kind !== 'include' && part.kind !== 'powershell' && part.kind !== 'batch';
   return hasName ? `${KIND_NAMES[part.kind]} ${shownName(part)}` : KIND_NAMES[part.kind];

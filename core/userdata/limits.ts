@@ -22,7 +22,7 @@ export function checkLimit(limit: Limit, amount: number): void {
   if (amount > LIMITS[limit].most) throw new Undecodable('over-limit', LIMITS[limit].excess);
 }
 
-/** Counts work across all parts of one user data, and throws once a limit is passed. */
+/** Adds `amount` to what all parts of one user data have used of a limit, and throws `Undecodable` once it is passed. */
 export type Spend = (limit: Limit, amount?: number) => void;
 
 export function createBudget(): Spend {

@@ -4,8 +4,8 @@ import { EC2_LIMIT_BYTES } from './limits.ts';
 import { mask } from './mask.ts';
 import { configProblems } from './rules/cloud-config.ts';
 import { shellProblems, windowsProblems } from './rules/commands.ts';
-import { sketchProblems } from './rules/jinja.ts';
-import { doubts, interpreterProblems, overwritten } from './rules/parts.ts';
+import { jinjaProblems } from './rules/jinja.ts';
+import { interpreterProblems, overwritten, uncertainPartProblems } from './rules/parts.ts';
 import { shellPlaceholders } from './rules/placeholders.ts';
 import { error, fromFault, type Problem } from './rules/problem.ts';
 import { secretProblems } from './rules/secrets.ts';
@@ -67,7 +67,7 @@ function partProblems(part: Part, data: UserData): Problem[] {
 
 /** What keeps the part from running at all, or may. */
 function startProblems(part: Part): Problem[] {
-  if (!part.fault) return [...interpreterProblems(part), ...doubts(part)];
+  if (!part.fault) return [...interpreterProblems(part), ...uncertainPartProblems(part)];
   const problem = fromFault(part.fault);
   return [damagesOnlyComments(part) ? { ...problem, severity: 'warning' } : problem];
 }
@@ -81,7 +81,7 @@ function damagesOnlyComments({ fault: found, text }: Part): boolean {
 function contentProblems(part: Part): Problem[] {
   const text = part.text.replaceAll('\r\n', '\n');
   if (part.kind === 'cloud-config') return configProblems(part);
-  if (part.sketches) return sketchProblems(part);
+  if (part.sampleRenderings) return jinjaProblems(part);
   if (part.kind === 'powershell' || part.kind === 'batch' || part.kind === 'ec2launch')
     return windowsProblems(text);
   const script = text.replace(/^(?:#cloud-boothook|## template: jinja)/i, '').trimStart();

@@ -1,8 +1,8 @@
 import { contentSignature, nameMatters } from './behaviour.ts';
+import { changedKeys } from './changed-keys.ts';
 import { innermost } from './decode.ts';
 import { isExecutable } from './formats/part-types.ts';
 import { invisibleCauses } from './invisible.ts';
-import { changedKeys } from './keys.ts';
 import { hasSeveralParts, KIND_NAMES, partLabel, shownName } from './labels.ts';
 import { type Pair, pairParts } from './pairing.ts';
 import { utf16Order } from './text.ts';
@@ -20,7 +20,7 @@ export function whyDifferent(desired: UserData, live: UserData): string[] {
   } else if (desired.format !== 'empty' && live.format !== 'empty') {
     const changes = pairParts(desired.parts, live.parts).flatMap((pair) => pairReasons(pair, named));
     reasons.push(...changes);
-    if (reasons.length === 0) reasons.push(residualReason(desired, live));
+    if (reasons.length === 0) reasons.push(packagingReason(desired, live));
   }
   const unique = [...new Set(reasons)];
   const more = unique.length - MAX_REASONS;
@@ -90,7 +90,7 @@ function textChange(desired: Part, live: Part, keysChanged: boolean): string | u
   return parsed ? 'is written differently, and not provably the same' : 'has changed';
 }
 
-function residualReason(desired: UserData, live: UserData): string {
+function packagingReason(desired: UserData, live: UserData): string {
   const order = ({ parts }: UserData) => parts.map(contentSignature).join();
   if (hasSeveralParts(desired, live) && order(desired) !== order(live)) {
     return 'The same parts are in another order, which decides what runs first and which keys win.';

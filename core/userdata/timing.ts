@@ -7,14 +7,14 @@ import { asList, asMapping, canonical } from './values.ts';
 export type Timing = 'never' | 'once' | 'every-boot' | 'mixed';
 
 /** `unseen` is content that cannot be read here, and so may run at any time. */
-type Run = 'once' | 'always' | 'unseen';
+type Frequency = 'once' | 'always' | 'unseen';
 
 const HEADER_FAULTS = ['missing-header', 'bad-header', 'header-not-first', 'leading-blank', 'bom'];
 
-/** Keys that only steer cloud-init. */
+/** Cloud-config keys that configure cloud-init itself, and run nothing. */
 const STEERING_KEY = /^(?:merge_how|merge_type|launch-index|final_message|output|cloud_\w+_modules)$/;
 
-/** In YAML that was not parsed with certainty: a word, or an escape that could spell one. */
+/** Signs that YAML which could not be parsed may run at every boot: a key that does, or an escape that could spell one. */
 const MAY_REPEAT = /bootcmd|always|per-boot|output|chef|!!|\\[xuU\r\n]/;
 
 export function timing(data: UserData): Timing {
@@ -38,7 +38,7 @@ export function describeTiming(data: UserData): string {
   }[timing(data)];
 }
 
-function runs(data: UserData): Run[] {
+function runs(data: UserData): Frequency[] {
   if (data.fallback) return fallbackRuns(data, data.fallback.rule);
   const configs = data.parts.filter((part) => part.kind === 'cloud-config' && part.canonical !== undefined);
   const merged = configs.every(mergesPlainly)
@@ -47,14 +47,14 @@ function runs(data: UserData): Run[] {
   const scriptsRepeat = merged.flatMap(alwaysModules).some(({ name }) => name === 'scripts_user');
   const others = data.parts.filter((part) => !configs.includes(part));
   // Under a custom merge, that setting may or may not survive.
-  const scriptRuns: Run[] = merged.length > 1 ? ['once', 'always'] : ['always'];
+  const scriptRuns: Frequency[] = merged.length > 1 ? ['once', 'always'] : ['always'];
   return [
     ...merged.flatMap(configRuns),
     ...others.flatMap((part) => partRuns(part, scriptsRepeat ? scriptRuns : ['once'])),
   ];
 }
 
-function fallbackRuns({ inner, text }: UserData, rule: string): Run[] {
+function fallbackRuns({ inner, text }: UserData, rule: string): Frequency[] {
   if (rule === 'base64-layer' && inner) return runs(inner).map((run) => (run === 'always' ? 'unseen' : run));
   if (rule === 'gzip-twice' || HEADER_FAULTS.includes(rule)) return [];
   if (rule === 'bad-mime' && !/mime-version:/i.test(text)) return [];
@@ -63,7 +63,7 @@ function fallbackRuns({ inner, text }: UserData, rule: string): Run[] {
   return ['unseen'];
 }
 
-function partRuns(part: Part, scriptRuns: Run[]): Run[] {
+function partRuns(part: Part, scriptRuns: Frequency[]): Frequency[] {
   const dropped = part.fault !== undefined && HEADER_FAULTS.includes(part.fault.rule);
   switch (part.kind) {
     case 'inert':
@@ -96,19 +96,19 @@ function partRuns(part: Part, scriptRuns: Run[]): Run[] {
 }
 
 /** A template's own header is literal text. What it renders under a cloud-config header could be any key. */
-function templateRuns(text: string, scriptRuns: Run[]): Run[] {
+function templateRuns(text: string, scriptRuns: Frequency[]): Frequency[] {
   const type = typeFromContent(text.slice(text.indexOf('\n') + 1));
   if (type === 'text/x-shellscript') return scriptRuns;
   return type === 'text/cloud-boothook' ? ['always'] : ['unseen'];
 }
 
-function taskRuns(task: Value): Run[] {
+function taskRuns(task: Value): Frequency[] {
   const inputs = [asMapping(task).inputs ?? null].flat();
   return inputs.map((input) => (/^always$/i.test(String(asMapping(input).frequency)) ? 'always' : 'once'));
 }
 
-function configRuns(config: Mapping): Run[] {
-  const found: Run[] = [];
+function configRuns(config: Mapping): Frequency[] {
+  const found: Frequency[] = [];
   for (const [key, value] of Object.entries(config)) {
     if (value === null || (Array.isArray(value) && value.length === 0)) continue;
     if (key === 'bootcmd') found.push('always');

@@ -64,7 +64,7 @@ export interface Part {
   /** Where YAML values start in `text`, by path, such as `runcmd.0`. */
   positions?: ReadonlyMap<string, Position>;
   /** For a jinja cloud-config: guesses at what it renders, line for line. Never used to compare. */
-  sketches?: Config[];
+  sampleRenderings?: CloudConfig[];
   /** The MIME headers that are not packaging. Only a custom part handler reads them all. */
   headers?: string[];
   /** Declared as a shell script but typed from its content, which cloud-init does only from 20.3. */
@@ -78,7 +78,7 @@ export interface Part {
 }
 
 /** A cloud-config as it was read. */
-export type Config = Pick<Part, 'text' | 'value' | 'positions' | 'fault'>;
+export type CloudConfig = Pick<Part, 'text' | 'value' | 'positions' | 'fault'>;
 
 export interface UserData {
   /** Exactly what EC2 stores. Empty when there is no user data. */

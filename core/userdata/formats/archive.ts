@@ -5,7 +5,7 @@ import { isAsciiText } from '../text.ts';
 import type { Mapping, Value } from '../types.ts';
 import { isMapping } from '../values.ts';
 import { typeFromContent } from './part-types.ts';
-import type { Payload } from './payload.ts';
+import type { UnwrappedPart } from './unwrapped-part.ts';
 
 const NOT_A_HEADER = /^(?:content|filename|type|content-type|content-disposition|number-attachments)$/i;
 
@@ -13,7 +13,7 @@ const unclear = () =>
   new Undecodable('undecodable', 'The archive has an entry that cannot be read with certainty.');
 
 /** The entries of a `#cloud-config-archive`. */
-export async function openArchive(archive: Payload, spend: Spend): Promise<Payload[]> {
+export async function openArchive(archive: UnwrappedPart, spend: Spend): Promise<UnwrappedPart[]> {
   const text = archive.bytes.toString();
   if (!isUtf8(archive.bytes)) throw new Undecodable('not-utf8');
   if (archive.unencoded && !isAsciiText(text)) throw new Undecodable('mime-non-ascii');
@@ -27,7 +27,7 @@ export async function openArchive(archive: Payload, spend: Spend): Promise<Paylo
   return value.map((entry) => ({ ...toPayload(entry), retyped: archive.retyped }));
 }
 
-function toPayload(entry: Value): Payload {
+function toPayload(entry: Value): UnwrappedPart {
   const fields: Mapping = isMapping(entry) ? entry : { content: entry };
   const { content = '', filename = '' } = fields;
   if (typeof content !== 'string' || typeof filename !== 'string' || /[^\w ./()-]/.test(filename))

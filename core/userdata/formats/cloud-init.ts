@@ -7,18 +7,18 @@ import type { Part, PartKind } from '../types.ts';
 import { openArchive } from './archive.ts';
 import { type Budgets, handle } from './handlers.ts';
 import { fromBase64, gunzip } from './layers.ts';
-import type { Leaf } from './mime.ts';
+import type { MimeLeaf } from './mime.ts';
 import { declaredFilename, type Header, header, mergeType } from './mime-headers.ts';
 import { ARCHIVE_TYPE, kindOfType, SCRIPT_TYPE, typeFromContent } from './part-types.ts';
-import type { Payload } from './payload.ts';
+import type { UnwrappedPart } from './unwrapped-part.ts';
 
 const GZIP_TYPE =
   /^application\/(?:gzip(?:-compressed|ped)?|x-(?:compress(?:ed)?|gunzip|gzip(?:-compressed)?))$/;
 const TYPED_BY_CONTENT = ['text/plain', 'text/x-not-multipart', SCRIPT_TYPE];
 const PACKAGING_HEADER = /^(?:content-(?:type|transfer-encoding|disposition)|mime-version)$/i;
 
-/** Undoes a MIME part's transfer encoding and compression, and settles its type. */
-export function unwrap({ headers, type, body, firstLine, outermost }: Leaf, spend: Spend): Payload {
+/** Undoes a MIME part's transfer encoding and compression, and decides its content type as cloud-init does. */
+export function unwrap({ headers, type, body, firstLine, outermost }: MimeLeaf, spend: Spend): UnwrappedPart {
   const filename = declaredFilename(headers);
   const decoded = transferDecode(body, headers);
   if (GZIP_TYPE.test(type)) {
@@ -66,9 +66,9 @@ function fromQuotedPrintable(body: string): Buffer {
 }
 
 /** Opens archives, names the parts and applies cloud-init's handlers to them. */
-export async function toParts(payloads: Payload[], spend: Spend): Promise<Part[]> {
+export async function toParts(payloads: UnwrappedPart[], spend: Spend): Promise<Part[]> {
   const parts: Part[] = [];
-  const budgets = { spend, sketching: createBudget() };
+  const budgets = { spend, spendOnSamples: createBudget() };
   let attached = 0;
   for (const outer of payloads) {
     const isArchive = outer.type === ARCHIVE_TYPE;
@@ -90,7 +90,12 @@ function savedName(name: string, kind: PartKind): string {
   return base.replaceAll('/', '_').replace(/[^\w.()-]/g, '');
 }
 
-async function toPart(payload: Payload, kind: PartKind, filename: string, budgets: Budgets): Promise<Part> {
+async function toPart(
+  payload: UnwrappedPart,
+  kind: PartKind,
+  filename: string,
+  budgets: Budgets,
+): Promise<Part> {
   const { headers, bytes } = payload;
   const part: Part = {
     kind,

@@ -1,27 +1,27 @@
 import { fault, Undecodable } from '../faults.ts';
 import type { Spend } from '../limits.ts';
 import { pythonTrimStart } from '../text.ts';
-import type { Config, Part } from '../types.ts';
+import type { CloudConfig, Part } from '../types.ts';
 import { isMapping } from '../values.ts';
 import { headerFault } from './headers.ts';
-import { sketch } from './jinja.ts';
+import { renderSamples } from './jinja.ts';
 import { readJson } from './json.ts';
 import { isExecutable, typeFromContent } from './part-types.ts';
 
-/** Guesses at what templates render have a budget of their own, so that they cannot use up that of real parts. */
+/** Sample renderings of jinja templates count against limits of their own, so that they cannot use up those of real parts. */
 export interface Budgets {
   spend: Spend;
-  sketching: Spend;
+  spendOnSamples: Spend;
 }
 
 type Handled = Partial<Part>;
 
 /** What the agent makes of a part. Handlers get the untrimmed text, so a recognised part can still fail. */
-export async function handle({ kind, content }: Part, { spend, sketching }: Budgets): Promise<Handled> {
+export async function handle({ kind, content }: Part, { spend, spendOnSamples }: Budgets): Promise<Handled> {
   const text = Buffer.from(content).toString();
   if (kind === 'boothook') return boothook(text);
   if (isExecutable(kind)) return script(text);
-  if (kind === 'jinja') return jinja(text, sketching);
+  if (kind === 'jinja') return jinja(text, spendOnSamples);
   if (kind === 'jsonp') return jsonPatch(text);
   if (kind === 'include') return include(text);
   return kind === 'cloud-config' || kind === 'nodeadm' ? yaml(text, kind, spend) : {};
@@ -64,19 +64,19 @@ async function jinja(text: string, spend: Spend): Promise<Handled> {
   const template = text.slice(header[0].length).replaceAll('\r\n', '\n');
   if (/\r/.test(template)) return {};
   if (typeFromContent(template) === 'text/cloud-config') {
-    return { canonical: template, sketches: await readSketches(template, spend) };
+    return { canonical: template, sampleRenderings: await readSamples(template, spend) };
   }
   if (typeFromContent(template) || pythonTrimStart(template).startsWith('{')) return { canonical: template };
   const message = 'The line after the jinja header is not #! or #cloud-config, so nothing runs.';
   return { fault: fault('missing-header', { message, fix: 'Put that header on line 2.', line: 2 }) };
 }
 
-/** A sketch is only a guess, so one that passes a limit is left out, and changes no verdict. */
-async function readSketches(template: string, spend: Spend): Promise<Config[]> {
-  const configs: Config[] = [];
+/** A sample rendering is only a guess, so one that passes a limit is left out, and changes no verdict. */
+async function readSamples(template: string, spend: Spend): Promise<CloudConfig[]> {
+  const configs: CloudConfig[] = [];
   try {
     // The blank line stands for the jinja header.
-    for (const text of sketch(`\n${template}`)) {
+    for (const text of renderSamples(`\n${template}`)) {
       configs.push({ text, ...(await yaml(text, 'cloud-config', spend)) });
     }
   } catch (error) {

@@ -24,7 +24,7 @@ const DEFINITION = /^\{%[-+]?\s*(?:macro\b|set [^=]*$)/;
 const BRANCHES = [0, 1, 2];
 
 /** Text, or a block that prints one of its branches. */
-type Node = string | { branches: Node[][]; silent: boolean };
+type TemplateNode = string | { branches: TemplateNode[][]; silent: boolean };
 
 const lineBreaks = (text: string) => text.replace(/[^\n]+/g, '');
 
@@ -32,19 +32,19 @@ const lineBreaks = (text: string) => text.replace(/[^\n]+/g, '');
  * Guesses at what a template renders, line for line, so that it can be checked: once with the first branch
  * of each `if`, once with the second, and once with the third. Nothing is evaluated.
  */
-export function sketch(template: string): string[] {
+export function renderSamples(template: string): string[] {
   const nodes = parse(template.replace(EXPRESSION_LINE, ''));
   return [...new Set(BRANCHES.map((branch) => print(nodes, branch)))];
 }
 
-/** Whether the template only fills in values, so that a sketch of it has the same structure as the result. */
+/** Whether the template only fills in values, so that a sample rendering has the same structure as the result. */
 export const hasFixedLayout = (template: string): boolean => !/\{%|^[ \t]*\{\{/m.test(template);
 
-function parse(template: string): Node[] {
-  const root: Node[] = [];
+function parse(template: string): TemplateNode[] {
+  const root: TemplateNode[] = [];
   /** The branches so far of each open block. */
-  const open: Node[][][] = [];
-  const add = (node: Node) => (open.at(-1)?.at(-1) ?? root).push(node);
+  const open: TemplateNode[][][] = [];
+  const add = (node: TemplateNode) => (open.at(-1)?.at(-1) ?? root).push(node);
   let at = 0;
   for (const { 0: tag, index, groups: { raw = '', keyword = '', expression } = {} } of template.matchAll(
     TAG,
@@ -54,7 +54,7 @@ function parse(template: string): Node[] {
     at = index + tag.length;
     const silent = DEFINITION.test(tag);
     if (keyword === 'if' || keyword === 'for' || silent) {
-      const branches: Node[][] = [[]];
+      const branches: TemplateNode[][] = [[]];
       add({ branches, silent });
       checkLimit('depth', open.push(branches));
     } else if (keyword === 'elif' || keyword === 'else') open.at(-1)?.push([]);
@@ -64,8 +64,8 @@ function parse(template: string): Node[] {
   return root;
 }
 
-/** Takes that branch of each block, or else its last. The others leave only their line breaks. */
-function print(nodes: Node[], wanted: number): string {
+/** Renders branch number `wanted` of each block, or else its last. Other branches leave only their line breaks. */
+function print(nodes: TemplateNode[], wanted: number): string {
   const texts = nodes.flatMap((node) => {
     if (typeof node === 'string') return node;
     const taken = node.silent ? undefined : (node.branches[wanted] ?? node.branches.at(-1));

@@ -4,7 +4,7 @@ import { lineFinder } from '../text.ts';
 import type { Part, Value } from '../types.ts';
 import { canonical, isMapping } from '../values.ts';
 
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[-\d][-+.\deE]*|:/g;
+const TOKEN = /"(?:[^"\\]|\\[\s\S]?)*"?|[-\d][-+.\deE]*|:/g;
 const EXACT_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/;
 
 /** Parses JSON. It is certain only without fractions, huge numbers and repeated keys, which parsers treat differently. */
@@ -23,7 +23,7 @@ export function readJson(text: string): Pick<Part, 'value' | 'canonical' | 'faul
   return { value, canonical: exact && unique ? canonical(value) : undefined };
 }
 
-/** Go matches keys in any letter case, so those count as one. */
+/** The number of distinct keys at any depth. Ignition, written in Go, takes keys that differ only in case as one. */
 function countKeys(value: Value, depth: number): number {
   checkLimit('depth', depth);
   if (!Array.isArray(value) && !isMapping(value)) return 0;

@@ -3,7 +3,7 @@ import { checkLimit, type Spend } from '../limits.ts';
 import { contentType, type Header, parameter, parseHeaders } from './mime-headers.ts';
 
 /** A MIME part that holds content rather than other parts. */
-export interface Leaf {
+export interface MimeLeaf {
   headers: Header[];
   type: string;
   body: string;
@@ -12,7 +12,7 @@ export interface Leaf {
   outermost: boolean;
 }
 
-interface Range {
+interface LineRange {
   start: number;
   end: number;
 }
@@ -25,10 +25,10 @@ const AFTER_BOUNDARY = /^(--)?[ \t]*(?:\r\n|\r|\n)?$/;
  * Splits a message as Python's `email` package does. Mail libraries repair broken messages in their own
  * ways, and only Python's way says what cloud-init runs.
  */
-export function splitMime(text: string, spend: Spend): Leaf[] {
-  const lines = text.match(/[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+/g) ?? [];
+export function splitMime(text: string, spend: Spend): MimeLeaf[] {
+  const lines = text.match(/[^\r\n]+(?:\r\n|\r|\n)?|\r\n|\r|\n/g) ?? [];
 
-  function walk({ start, end }: Range, depth: number): Leaf[] {
+  function walk({ start, end }: LineRange, depth: number): MimeLeaf[] {
     checkLimit('mimeDepth', depth);
     spend('parts', depth === 0 ? 0 : 1);
     let bodyStart = start;
@@ -54,12 +54,12 @@ export function splitMime(text: string, spend: Spend): Leaf[] {
   return walk({ start: 0, end: lines.length }, 0);
 }
 
-function sections(lines: string[], body: Range, boundary: string | undefined): Range[] {
+function sections(lines: string[], body: LineRange, boundary: string | undefined): LineRange[] {
   if (boundary === undefined) {
     throw new Undecodable('bad-mime', 'Its multipart Content-Type names no boundary, so no part is found.');
   }
   const marker = `--${boundary}`;
-  const found: Range[] = [];
+  const found: LineRange[] = [];
   for (let index = body.start; index < body.end; index++) {
     const line = lines[index] ?? '';
     const match = line.startsWith(marker) && AFTER_BOUNDARY.exec(line.slice(marker.length));

@@ -4,7 +4,7 @@ import { checkLimit } from '../limits.ts';
 import type { Part, Value } from '../types.ts';
 import { canonical } from '../values.ts';
 
-const STRING_OR_COMMENT = /"""[\s\S]*?"""|'''[\s\S]*?'''|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\n]*'|#[^\n]*/g;
+const STRING_OR_COMMENT = /"""[\s\S]*?(?:"""|$)|'''[\s\S]*?(?:'''|$)|"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'|#[^\n]*/g;
 
 /** Times, and inline tables with a line break or a trailing comma, which TOML 1.0 refuses. */
 const VERSION_DEPENDENT = /\d:\d|\d{4}-\d\d-\d\d|\{[^{}\n]*\n|,[ \t]*\}/;

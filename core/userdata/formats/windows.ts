@@ -42,7 +42,7 @@ function elements(text: string): Element[] {
 }
 
 /** Whether each tag is closed, used once and spelt as documented, with only whitespace between them. */
-function isTidy(text: string, found: Element[]): boolean {
+function isAsDocumented(text: string, found: Element[]): boolean {
   const written: string[] = text.match(ANY_TAG) ?? [];
   const between = [...found, undefined].map((next, index) =>
     text.slice(found[index - 1]?.end ?? 0, next?.start),
@@ -63,7 +63,7 @@ export function windowsParts(text: string, plain: boolean): Part[] {
     const setting = found.find(({ tag }) => tag === name.toLowerCase());
     if (setting) value[name] = setting.body;
   }
-  const tidy = plain && isTidy(text, found);
+  const asDocumented = plain && isAsDocumented(text, found);
   return SCRIPTS.flatMap(({ tag, kind, filename }) => {
     const element = found.find((candidate) => candidate.tag === tag);
     if (!element) return [];
@@ -75,7 +75,7 @@ export function windowsParts(text: string, plain: boolean): Part[] {
       text: element.body,
       firstLine: lineFinder(text)(element.start),
       value,
-      canonical: tidy ? canonical([element.body, value]) : undefined,
+      canonical: asDocumented ? canonical([element.body, value]) : undefined,
       fault: element.end === undefined ? fault('unclosed-tag', { line: 1 }) : undefined,
     };
   });

@@ -1,5 +1,5 @@
 import { alwaysModules } from '../config.ts';
-import type { Config } from '../types.ts';
+import type { CloudConfig } from '../types.ts';
 import { asList, asMapping } from '../values.ts';
 import { fileProblems } from './files.ts';
 import { keyProblems } from './keys.ts';
@@ -7,7 +7,7 @@ import { type Problem, warning } from './problem.ts';
 import { commandProblems } from './runcmd.ts';
 
 /** Problems in a parsed cloud-config. Lines count from the start of the part. */
-export function configProblems(config: Config): Problem[] {
+export function configProblems(config: CloudConfig): Problem[] {
   return [
     ...keyProblems(config),
     ...commandProblems(config, 'runcmd'),
@@ -19,7 +19,7 @@ export function configProblems(config: Config): Problem[] {
   ];
 }
 
-function repeatedScripts({ value, positions }: Config): Problem[] {
+function repeatedScripts({ value, positions }: CloudConfig): Problem[] {
   const message =
     'scripts-user: always runs the scripts at every boot, and replaces the whole module list. An old runcmd runs again.';
   const fix = 'Use bootcmd or a text/x-shellscript-per-boot part for what must run at every boot.';
@@ -28,7 +28,7 @@ function repeatedScripts({ value, positions }: Config): Problem[] {
     .map(({ path }) => warning('scripts-user-always', message, fix, positions?.get(path)?.line));
 }
 
-function restarts({ value, positions }: Config): Problem[] {
+function restarts({ value, positions }: CloudConfig): Problem[] {
   const state = asMapping(value).power_state;
   const unconditional = (asMapping(state).condition ?? true) === true;
   if (!state || !unconditional) return [];
@@ -38,7 +38,7 @@ function restarts({ value, positions }: Config): Problem[] {
   return [warning('rerun-reboot', message, fix, positions?.get('power_state')?.line)];
 }
 
-function formattedDisks({ value, positions }: Config): Problem[] {
+function formattedDisks({ value, positions }: CloudConfig): Problem[] {
   const { disk_setup, fs_setup } = asMapping(value);
   const disks = [
     ...Object.entries(asMapping(disk_setup)).map(([name, disk]) => ({ path: `disk_setup.${name}`, disk })),

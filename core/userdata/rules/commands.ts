@@ -1,4 +1,4 @@
-import { type Command, shellCommands, windowsCommands } from '../shell/commands.ts';
+import { type ShellCommand, shellCommands, windowsCommands } from '../shell/commands.ts';
 import { anyOf } from '../text.ts';
 import { appends } from './appends.ts';
 import { fetchedCodeProblems } from './fetched.ts';
@@ -11,11 +11,14 @@ interface CommandRule {
   fix: string;
 }
 
-const WRAPPER = anyOf([
-  /(?:sudo|nohup|exec|env|time|command|xargs|timeout|retry)\s+(?:-u \S+\s+|-\w+\s+|\d+[sm]?\s+){0,4}/,
-  /\w+=(?:"[^"(`]*"|'[^']*'|[^\s"'(`]*)\s+/,
-  /(?:\/\w+\/)?(?:ba)?sh -c ["'](?![$`])/,
-]);
+const WRAPPER = anyOf(
+  [
+    /(?:sudo|nohup|exec|env|time|command|xargs|timeout|retry)\s+(?:-u \S+\s+|-\w+\s+|\d+[sm]?\s+){0,4}/,
+    /\w+=(?:"[^"(`]*"|'[^']*'|[^\s"'(`]*)\s+/,
+    /(?:\/\w+\/)?(?:ba)?sh -c ["'](?![$`])/,
+  ],
+  'y',
+);
 /** What stands before a command's name: wrappers, variable settings, `sh -c`, and its folder. */
 const PREFIX = new RegExp(String.raw`^(?:${WRAPPER.source}){0,12}(?:/[\w/]{0,40}/)?`);
 
@@ -39,7 +42,7 @@ const RERUN: CommandRule[] = [
     matches: anyOf(
       [
         /^(?:reboot|poweroff|halt|shutdown(?:\.exe)?(?! [-/][ca]\b)|(?:tel)?init [06])(?:[\s"')]|$)/,
-        /^systemctl (?:--?[\w-]+ )*(?:reboot|poweroff|halt|kexec)(?:[\s"')]|$)/,
+        /^systemctl (?:-[\w-]+ )*(?:reboot|poweroff|halt|kexec)(?:[\s"')]|$)/,
         /^(?:(?:Restart|Stop)-Computer|(?:Add|Rename)-Computer\s.*-Restart)(?:[\s"')]|$)/,
       ],
       'i',
@@ -81,7 +84,7 @@ export const RERUN_RULES: ReadonlySet<string> = new Set(
 );
 
 /** The index of an `exit` that is taken once the script has left its marker file. What follows runs once. */
-function markerExit(commands: Command[]): number {
+function markerExit(commands: ShellCommand[]): number {
   const path = (word = '') => word.replace(/["'{}]/g, '');
   const touched = new Set(commands.map(({ text }) => path(/(?:^touch |> ?)(\S+)/.exec(text)?.[1])));
   return commands.findIndex(({ text, guarded }, index) => {
@@ -93,7 +96,7 @@ function markerExit(commands: Command[]): number {
   });
 }
 
-function check(written: Command[]): Problem[] {
+function check(written: ShellCommand[]): Problem[] {
   const commands = written.map((one) => ({ ...one, text: one.text.slice(0, 2000).replace(PREFIX, '') }));
   const emptied = new Set<string>();
   const exit = markerExit(commands);

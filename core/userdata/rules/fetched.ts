@@ -1,4 +1,4 @@
-import type { Command } from '../shell/commands.ts';
+import type { ShellCommand } from '../shell/commands.ts';
 import { anyOf } from '../text.ts';
 import { type Problem, warning } from './problem.ts';
 
@@ -27,7 +27,7 @@ const ASSIGNMENT = /^(?:(?:export|local|readonly) |\$)?(\w+) ?=\s*(.*)/s;
 const DOWNLOAD_TARGET = /(?:\s-\w{0,6}[oO]|>)\s*["']?([^\s"']+)/;
 
 /** Code that is run straight from the network. The commands come without their wrappers, such as `sudo`. */
-export function fetchedCodeProblems(commands: Command[]): Problem[] {
+export function fetchedCodeProblems(commands: ShellCommand[]): Problem[] {
   /** The variables and files that hold fetched text. */
   const holders = new Set<string>();
   const isFetched = (text: string) =>

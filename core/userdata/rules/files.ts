@@ -4,7 +4,7 @@ import { createBudget, type Spend } from '../limits.ts';
 import { isEncodedFile } from '../secrets/parsed.ts';
 import { isShell } from '../shell/script.ts';
 import { readable } from '../text.ts';
-import type { Config, Mapping, Position, Value } from '../types.ts';
+import type { CloudConfig, Mapping, Position, Value } from '../types.ts';
 import { asList, asMapping } from '../values.ts';
 import { shellProblems } from './commands.ts';
 import { type Problem, warning } from './problem.ts';
@@ -17,12 +17,12 @@ const ONLY_PREPARES = /^(?:\( )?(?:chmod|chown)\s[^\n;&]*(?:\n\))?$/;
 const USUAL_MODES = [0o640, 0o644, 0o660, 0o664, 0o666, 0o700, 0o750, 0o755, 0o770, 0o775, 0o777];
 
 /** An entry of `write_files`, and where each of its values stands. */
-interface File {
+interface WrittenFile {
   fields: Mapping;
   at: (key: string) => Position | undefined;
 }
 
-export function writtenFiles({ value, positions }: Config): File[] {
+export function writtenFiles({ value, positions }: CloudConfig): WrittenFile[] {
   return asList(asMapping(value).write_files).map((entry, index) => ({
     fields: asMapping(entry),
     at: (key) => positions?.get(`write_files.${index}.${key}`),
@@ -30,25 +30,28 @@ export function writtenFiles({ value, positions }: Config): File[] {
 }
 
 /** Problems in the `write_files` of a cloud-config. */
-export function fileProblems(config: Config): Problem[] {
+export function fileProblems(config: CloudConfig): Problem[] {
   const spend = createBudget();
   const commands = asList(asMapping(config.value).runcmd).map((command) => toShell(command) ?? '');
+  const named = new Set(
+    commands.flatMap((command) => (ONLY_PREPARES.test(command) ? [] : command.split(/[\s"';&|()<>]+/))),
+  );
   const lines = config.text.split('\n');
   return writtenFiles(config).flatMap((file) => [
     ...appended(file),
     ...decimalMode(file, lines),
-    ...contentProblems(file, commands, spend),
+    ...contentProblems(file, named, spend),
   ]);
 }
 
-function appended({ fields, at }: File): Problem[] {
+function appended({ fields, at }: WrittenFile): Problem[] {
   if (fields.append !== true) return [];
   const message = 'append: true adds to the file. A second run would add the same lines again.';
   const fix = 'Write a whole file, such as one in a conf.d folder.';
   return [warning('rerun-append', message, fix, at('append')?.line)];
 }
 
-function decimalMode({ fields: { permissions }, at }: File, lines: string[]): Problem[] {
+function decimalMode({ fields: { permissions }, at }: WrittenFile, lines: string[]): Problem[] {
   const line = at('permissions')?.line ?? 1;
   const looksOctal = typeof permissions === 'bigint' && /^[4-7][0-7]{2}$/.test(String(permissions));
   if (!looksOctal || USUAL_MODES.includes(Number(permissions))) return [];
@@ -58,14 +61,14 @@ function decimalMode({ fields: { permissions }, at }: File, lines: string[]): Pr
   return [warning('decimal-mode', message, fix, line)];
 }
 
-function contentProblems({ fields, at }: File, commands: string[], spend: Spend): Problem[] {
+function contentProblems({ fields, at }: WrittenFile, named: Set<string>, spend: Spend): Problem[] {
   const encoded = isEncodedFile(fields);
   const written = typeof fields.content === 'string' ? fields.content : '';
   const text = encoded ? decodeFile(fields.content, spend) : written;
   const problems = [
     // Plain content is searched for secrets with the rest of the part.
     ...(encoded ? secretProblems(text) : []),
-    ...(isShell(text) && isRun(fields.path, commands) ? shellProblems(text) : []),
+    ...(isShell(text) && isRun(fields.path, named) ? shellProblems(text) : []),
   ];
   const { line: first = 1, literal = false } = at('content') ?? {};
   return problems.map(({ line = 1, ...problem }) => ({
@@ -75,10 +78,9 @@ function contentProblems({ fields, at }: File, commands: string[], spend: Spend)
 }
 
 /** A script that is only written may never run. It counts if cloud-init runs its folder, or a command names it. */
-function isRun(path: Value | undefined, commands: string[]): boolean {
+function isRun(path: Value | undefined, named: Set<string>): boolean {
   if (typeof path !== 'string') return false;
-  const runs = (command: string) => command.includes(path) && !ONLY_PREPARES.test(command);
-  return path.includes('/cloud/scripts/') || commands.some(runs);
+  return path.includes('/cloud/scripts/') || named.has(path);
 }
 
 function decodeFile(content: Value | undefined, spend: Spend): string {

@@ -4,10 +4,10 @@ import { configProblems } from './cloud-config.ts';
 import { fromFault, type Problem } from './problem.ts';
 
 /** Problems in a jinja cloud-config, found in guesses at what it renders. */
-export function sketchProblems({ text, sketches = [] }: Part): Problem[] {
+export function jinjaProblems({ text, sampleRenderings = [] }: Part): Problem[] {
   const lines = text.split('\n');
   const fixed = hasFixedLayout(text);
-  const found = sketches.flatMap((config) =>
+  const found = sampleRenderings.flatMap((config) =>
     config.fault ? fromFault(config.fault) : configProblems(config),
   );
   return found.flatMap((problem): Problem[] => {

@@ -1,5 +1,5 @@
 import { lineFinder } from '../text.ts';
-import type { Config } from '../types.ts';
+import type { CloudConfig } from '../types.ts';
 import { type Problem, warning } from './problem.ts';
 
 const COMMON_KEYS = [
@@ -15,7 +15,7 @@ const COMMON_KEYS = [
 const stem = (key: string) => key.toLowerCase().replace(/[-_]|s$/g, '');
 
 /** Top-level keys of a valid cloud-config that have no effect: repeated or misspelt ones. */
-export function keyProblems({ text }: Config): Problem[] {
+export function keyProblems({ text }: CloudConfig): Problem[] {
   const lineOf = lineFinder(text);
   const keys = [...text.matchAll(/^([\w-]+):/gm)];
   const lastUse = new Map(keys.map(({ 1: key, index }) => [key, index]));

@@ -27,7 +27,7 @@ export function interpreterProblems({ kind, content }: Part): Problem[] {
 }
 
 /** Parts that are not sure to fail, but may. */
-export function doubts({ kind, content, text, value, contentType }: Part): Problem[] {
+export function uncertainPartProblems({ kind, content, text, value, contentType }: Part): Problem[] {
   const saved = asBuffer(content).toString();
   if (kind === 'inert' && saved.trim() && contentType.startsWith('text/'))
     return [fromFault(fault('unknown-part'))];

@@ -8,7 +8,7 @@ const IN_COMMAND = anyOf([
   /\{\{ ?(?!end|else)[a-z_][\w.]{0,60} ?(?:\|[^{}]{0,60})?\}\}|\{%-? ?(?:if|for) |<%=/,
 ]);
 /** Programs whose arguments may be templates of their own, or the patterns that fill one in. */
-const TAKES_TEMPLATES = /\b(?:sed|awk|perl|grep|envsubst|ansible[\w-]*|node|helm)\b/;
+const TAKES_TEMPLATES = /\b(?:sed|awk|perl|grep|envsubst|ansible|node|helm)\b/;
 
 export const placeholder = (line: number): Problem =>
   warning(
@@ -22,7 +22,7 @@ export const placeholder = (line: number): Problem =>
 export function shellPlaceholders(script: string): Problem[] {
   const commands = shellCommands(script);
   const loadsVariables = commands.some(({ text }) => /^(?:source|\.|eval|export \S*\$\()/.test(text));
-  const mentioned = new Set(script.match(/(?<![\w$]|\$\{)\w+|(?<=\$\{)\w+(?=:?=)/g));
+  const mentioned = new Set(script.match(/(?<![\w$]|\$\{)\w+|\b(?<=\$\{)\w+(?=:?=)/g));
   // `${cluster_name}`, set nowhere, is what Terraform's `file()` leaves of a template.
   const isUnset = ([, name = '']: RegExpExecArray) => !loadsVariables && !mentioned.has(name);
   return commands.flatMap(({ text, line }) => {

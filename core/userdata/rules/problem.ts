@@ -27,8 +27,8 @@ export const error = withSeverity('error');
 export const warning = withSeverity('warning');
 
 /** Faults that leave the outcome open, where the others are sure to fail. */
-const DOUBTS = ['undecodable', 'gzip-unsupported', 'unknown-part'];
+const UNCERTAIN_FAULTS = ['undecodable', 'gzip-unsupported', 'unknown-part'];
 
 export function fromFault(found: Fault): Problem {
-  return { ...found, severity: DOUBTS.includes(found.rule) ? 'warning' : 'error' };
+  return { ...found, severity: UNCERTAIN_FAULTS.includes(found.rule) ? 'warning' : 'error' };
 }

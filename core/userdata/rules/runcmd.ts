@@ -1,5 +1,5 @@
-import { type Command, shellCommands } from '../shell/commands.ts';
-import type { Config, Value } from '../types.ts';
+import { type ShellCommand, shellCommands } from '../shell/commands.ts';
+import type { CloudConfig, Value } from '../types.ts';
 import { asMapping, isMapping } from '../values.ts';
 import { shellProblems } from './commands.ts';
 import { shellPlaceholders } from './placeholders.ts';
@@ -22,7 +22,7 @@ export function toShell(command: Value): string | undefined {
 }
 
 /** Problems in the commands of a cloud-config. */
-export function commandProblems({ value, positions }: Config, key: 'runcmd' | 'bootcmd'): Problem[] {
+export function commandProblems({ value, positions }: CloudConfig, key: 'runcmd' | 'bootcmd'): Problem[] {
   const commands = asMapping(value)[key] ?? [];
   const invalid = (path: string, cause: string, fix: string): Problem[] => [
     error('invalid-command', `${cause}, so none of ${key} runs.`, fix, positions?.get(path)?.line),
@@ -56,8 +56,9 @@ function hiddenFailure(script: string): Problem[] {
     return (after === '\n' || after === ';') && !inSameSubshell;
   });
   const handled = new Set(commands.filter(({ guarded }) => guarded).map(({ line }) => line));
-  const stopsOnError = ({ text, subshell }: Command) => subshell === undefined && STOPS_ON_ERROR.test(text);
-  const mayFail = ({ text, line }: Command) => !CANNOT_FAIL.test(text) && !handled.has(line);
+  const stopsOnError = ({ text, subshell }: ShellCommand) =>
+    subshell === undefined && STOPS_ON_ERROR.test(text);
+  const mayFail = ({ text, line }: ShellCommand) => !CANNOT_FAIL.test(text) && !handled.has(line);
   const first = commands.slice(0, last).find((command) => stopsOnError(command) || mayFail(command));
   if (!first || stopsOnError(first)) return [];
   const message = 'runcmd carries on after a command fails, and reports only the last exit code.';

@@ -32,7 +32,7 @@ export function verbatimLines(part: Part): Map<number, Verbatim> {
     const body = lines.slice(open + 1, close);
     mark(open + 2, body.length, isTemplate(`${lines[open]} ${lines[close]}`, body) ? 'template' : 'quoted');
   }
-  for (const { fields, at } of (part.sketches ?? [part]).flatMap(writtenFiles)) {
+  for (const { fields, at } of (part.sampleRenderings ?? [part]).flatMap(writtenFiles)) {
     const { path, content } = fields;
     const position = at('content');
     if (typeof path !== 'string' || typeof content !== 'string' || !position) continue;

@@ -1,12 +1,12 @@
 import { anyOf } from '../text.ts';
 import { secrecy } from './names.ts';
 import { READS_PASSWORD, writesSecretFile } from './piped.ts';
-import { type Line, type Span, splitLines, wholeLine } from './span.ts';
+import { type Span, splitLines, type TextLine, wholeLine } from './span.ts';
 
 const HEREDOC = /(?<!<)<<-?[ \t]{0,8}\\?["']?([A-Za-z_!][\w-]{0,60})/;
 const PRIVATE_KEY = anyOf(
   [
-    /-{4,5} ?BEGIN [A-Z\d ]{0,40}(?:PRIVATE|SECRET|Static) (?:KEY|key)[A-Z\d ]{0,10}-{4,5}/,
+    /-{4,5} ?BEGIN [A-Z\d ]{0,40}(?:PRIVATE|SECRET|Static) (?:KEY|key)[A-Z\d ]{0,8}-{4,5}/,
     /^PuTTY-User-Key-File.{0,40}/,
   ],
   'gm',
@@ -30,7 +30,7 @@ function privateKeys(text: string): Span[] {
   return spans;
 }
 
-function heredocs(lines: Line[]): Span[] {
+function heredocs(lines: TextLine[]): Span[] {
   const spans: Span[] = [];
   let delimiter: string | undefined;
   for (const line of lines) {

@@ -1,6 +1,6 @@
-import { matchAt } from '../text.ts';
+import { anyOf, matchAt } from '../text.ts';
 import { ANY_COMMAND, ARGUMENTS } from './arguments.ts';
-import { judge } from './judge.ts';
+import { spanToHide } from './harmless-values.ts';
 import { secrecy } from './names.ts';
 import { pipedSecrets } from './piped.ts';
 import { positionalSecrets } from './positional.ts';
@@ -11,7 +11,16 @@ import { readWord } from './words.ts';
 const NO_SECRET = /^[\d.:]+:\d+$|^[\w.$@{}-]*:\$\{?[A-Za-z_]+\}?$|^[|<>&]/;
 
 /** `s/old password/new/`: the pattern names a secret, so the replacement is one. */
-const SED_REPLACEMENT = /\bs([/|#@,])((?:(?!\1).){1,120})\1((?:(?!\1)[^\n]){1,300})/dg;
+const SED_REPLACEMENT = anyOf(
+  [
+    /\bs\/([^/\n]{1,120})\/([^/\n]{1,300})/,
+    /\bs\|([^|\n]{1,120})\|([^|\n]{1,300})/,
+    /\bs#([^#\n]{1,120})#([^#\n]{1,300})/,
+    /\bs@([^@\n]{1,120})@([^@\n]{1,300})/,
+    /\bs,([^,\n]{1,120}),([^,\n]{1,300})/,
+  ],
+  'g',
+);
 
 /** A line with its continuations. */
 const LOGICAL_LINE = /(?:[\\`^|]\r?\n|[^\n])+/g;
@@ -33,7 +42,7 @@ function argumentSecrets(line: string): Span[] {
     for (let match = matchAt(before, line, named); match; ) {
       const word = readWord(line, match.index + match[0].length);
       const harmless = NO_SECRET.test(line.slice(word.start, word.end)) && !word.quote?.includes("'");
-      if (!harmless) spans.push(...judge(line, word, 'secret', ON_COMMAND_LINE));
+      if (!harmless) spans.push(...spanToHide(line, word, 'secret', ON_COMMAND_LINE));
       match = matchAt(before, line, Math.max(word.end, match.index + 1));
     }
   }
@@ -43,11 +52,11 @@ function argumentSecrets(line: string): Span[] {
 function sedSecrets(line: string): Span[] {
   if (!/\b(?:sed|perl)\b/.test(line)) return [];
   return [...line.matchAll(SED_REPLACEMENT)].flatMap((match) => {
-    const [, , pattern = '', replacement = ''] = match;
+    const [pattern = '', replacement = ''] = match.slice(1).filter(Boolean);
     const namesSecret =
       /change_?me|key/i.test(pattern) || pattern.match(/[\w-]+/g)?.some((name) => secrecy(name) === 'secret');
     if (!namesSecret || / (?:yes|no)$/.test(replacement)) return [];
-    const [start = 0, end = 0] = match.indices?.[3] ?? [];
-    return judge(line, { start, end }, 'secret');
+    const end = match.index + match[0].length;
+    return spanToHide(line, { start: end - replacement.length, end }, 'secret');
   });
 }

@@ -1,10 +1,10 @@
-import { type Entry, nestedEnd, startsText, toEntries, valueSpan } from './entries.ts';
+import { type IndentedLine, nestedEnd, startsText, toEntries, valueSpan } from './indented-lines.ts';
 import { isSecretFile } from './names.ts';
 import { type Span, shifted, wholeLine } from './span.ts';
 import { readQuoted } from './words.ts';
 
 /** The keys of one mapping that describe a file. */
-interface File {
+interface FileMapping {
   column: number;
   hidden: boolean;
 }
@@ -14,15 +14,15 @@ export function fileSecrets(text: string): Span[] {
   return [...blockContents(toEntries(text)), ...flowContents(text)];
 }
 
-function hidesContent({ key, value }: Entry): boolean {
+function hidesContent({ key, value }: IndentedLine): boolean {
   if (key === 'path') return isSecretFile(/[^\s"',]+/.exec(value)?.[0] ?? '');
   return key === 'encoding' ? /^["']?(?:b64|base64|gz)/i.test(value) : value.startsWith('!!binary');
 }
 
 /** The file that each `content` belongs to. Its path and encoding may stand above or below it. */
-function filesByContent(entries: Entry[]): Map<Entry, File> {
-  const files = new Map<Entry, File>();
-  const open: File[] = [];
+function filesByContent(entries: IndentedLine[]): Map<IndentedLine, FileMapping> {
+  const files = new Map<IndentedLine, FileMapping>();
+  const open: FileMapping[] = [];
   for (const entry of entries) {
     const { column, isItem, key } = entry;
     // A dash starts a new mapping in the same column.
@@ -39,7 +39,7 @@ function filesByContent(entries: Entry[]): Map<Entry, File> {
   return files;
 }
 
-function blockContents(entries: Entry[]): Span[] {
+function blockContents(entries: IndentedLine[]): Span[] {
   const files = filesByContent(entries);
   let covered = 0;
   return entries.flatMap((entry, index) => {
@@ -50,7 +50,7 @@ function blockContents(entries: Entry[]): Span[] {
   });
 }
 
-/** The same for a file written as `{path: ..., content: ...}`. */
+/** The secret `content` of files that are written as `{path: ..., content: ...}`. */
 function flowContents(text: string): Span[] {
   return [...text.matchAll(/\{[^{}]*\}/g)].flatMap(({ 0: file, index }) => {
     const content = /\bcontent["']?:\s*/.exec(file);

@@ -1,4 +1,4 @@
-import { judge } from './judge.ts';
+import { spanToHide } from './harmless-values.ts';
 import { type Secrecy, secrecy } from './names.ts';
 import { findValue } from './notations.ts';
 import type { Span } from './span.ts';
@@ -6,7 +6,7 @@ import { quoteTracker } from './words.ts';
 
 /** What stands near a `key` that only labels something: a tag's value or a selector's operator. */
 const LABEL_FIELD = /\b(?:values?|operator|effect)["']?[ \t]?[:=]/i;
-/** The same for a `--key`: a tag's value or an object's bucket. */
+/** What stands near a `--key` that only labels something: a tag's value or an object's bucket. */
 const LABEL_FLAG = /\s--?(?:bucket(?:name)?|value)[ =]/i;
 
 /** Finds the values of names such as `DB_PASSWORD`, in any of the notations that user data mixes. */
@@ -19,7 +19,7 @@ export function namedSecrets(text: string): Span[] {
     const before = text.slice(Math.max(0, index - 100), index);
     const found = findValue({ text, name, end: index + name.length, before, level, quoteAt });
     if (!found?.extent) return [];
-    const spans = judge(text, found.extent, found.level ?? level, found.kind);
+    const spans = spanToHide(text, found.extent, found.level ?? level, found.kind);
     // A value that stays visible may hold other names. Long ones are skipped, to keep the time linear.
     if (spans.length > 0 || found.extent.end - index > 400) resumeAt = found.extent.end;
     return spans;

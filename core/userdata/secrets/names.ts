@@ -8,7 +8,7 @@ import { anyOf, inSequence } from '../text.ts';
  */
 export type Secrecy = 'secret' | 'weak' | 'unlikely';
 
-/** A quick test that spares most words the rest. */
+/** Every secret name contains one of these. Most words fail this quick test, and skip the slower ones below. */
 const HINT =
   /pas|pw|secr|tok|key|auth|cred|psk|salt|pepper|cookie|sig|licen|activat|pin|pat|sas|dsn|webhook|bearer|communit|jwt|seed|otp|regcode|cid|cert|stringdata|api|code/i;
 

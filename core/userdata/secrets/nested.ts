@@ -1,12 +1,12 @@
-import { type Entry, nestedEnd, startsText, toEntries, valueSpan } from './entries.ts';
-import { judge } from './judge.ts';
+import { spanToHide } from './harmless-values.ts';
+import { type IndentedLine, nestedEnd, startsText, toEntries, valueSpan } from './indented-lines.ts';
 import { secrecy } from './names.ts';
 import { BY_NAME, type Span, wholeLine } from './span.ts';
 
 /** A template's expression, or cloud-init's request for a random password. */
 const FILLED_IN_LATER = /\$\{|\{\{|:R(?:ANDOM)?$/;
 
-const isSecret = ({ key = '' }: Entry) => secrecy(key) === 'secret';
+const isSecret = ({ key = '' }: IndentedLine) => secrecy(key) === 'secret';
 
 /** Finds all that is indented under a key such as `password:` or `chpasswd:`. Nested keys stay readable. */
 export function nestedSecrets(text: string): Span[] {
@@ -23,9 +23,9 @@ export function nestedSecrets(text: string): Span[] {
   });
 }
 
-function childSecrets(text: string, parent: Entry, children: Entry[]): Span[] {
+function childSecrets(text: string, parent: IndentedLine, children: IndentedLine[]): Span[] {
   const kind = startsText(parent) || parent.key === 'chpasswd' ? BY_NAME : undefined;
-  const opensMapping = /^(?:[{[(]|&\S+|#.*)?\s*$/.test(parent.value);
+  const opensMapping = /^(?:[{[(]|&\S+)?\s*$|^#/.test(parent.value);
   /** Lines indented further than this are text, whatever they look like. */
   let textColumn = opensMapping ? Infinity : parent.column;
   return children.flatMap((child) => {
@@ -34,6 +34,6 @@ function childSecrets(text: string, parent: Entry, children: Entry[]): Span[] {
     }
     textColumn = child.key && startsText(child) ? child.column : Infinity;
     if (startsText(child) || child.key === 'name' || child.key === 'type') return [];
-    return judge(text, valueSpan(child), 'secret', kind);
+    return spanToHide(text, valueSpan(child), 'secret', kind);
   });
 }

@@ -5,7 +5,7 @@ import { readValue } from './values.ts';
 import { type Extent, readQuoted, readWord } from './words.ts';
 
 /** A name that suggests a secret, where it stands in a text. */
-interface Name {
+interface SecretName {
   text: string;
   name: string;
   end: number;
@@ -16,33 +16,33 @@ interface Name {
 }
 
 /** The value that a notation gives to a name. It has no extent if there is no literal to hide. */
-interface Found {
+interface NamedValue {
   extent?: Extent;
   /** Set if the notation leaves no doubt, so that lint may report it. */
   kind?: string;
   level?: Secrecy;
 }
 
-/** Tries each notation in turn. The later ones are too loose for any but a telling name. */
-export function findValue(name: Name): Found | undefined {
+/** Tries each notation in turn. The last three match too easily, so they apply only to names that surely mean a secret. */
+export function findValue(name: SecretName): NamedValue | undefined {
   const found = element(name) ?? assignment(name) ?? flag(name);
   if (found || name.level !== 'secret') return found;
   return valueField(name) ?? parameter(name) ?? directive(name);
 }
 
-/** The offset after the gap, if that follows the name. */
-function after({ text, end }: Name, gap: RegExp): number | undefined {
+/** The offset at which `gap` ends, if it matches directly after the name. */
+function after({ text, end }: SecretName, gap: RegExp): number | undefined {
   const match = matchAt(gap, text, end);
   return match ? end + match[0].length : undefined;
 }
 
-const valueAt = ({ text, quoteAt }: Name, at: number, extent: 'word' | 'line') =>
+const valueAt = ({ text, quoteAt }: SecretName, at: number, extent: 'word' | 'line') =>
   readValue(text, at, quoteAt(at), extent === 'line');
 
 const TO_CONTENT = /(?: [^<>\n]{0,200})?>(?:\s{0,200}<(?:Value>|!\[CDATA\[))?/y;
 
 /** `<password>x</password>` */
-function element(name: Name): Found | undefined {
+function element(name: SecretName): NamedValue | undefined {
   const { text, before, level } = name;
   const start = before.endsWith('<') && level !== 'unlikely' && after(name, TO_CONTENT);
   if (!start) return undefined;
@@ -67,7 +67,7 @@ const STARTS_STATEMENT = /(?:^|\n)[ \t]*(?:[#;-][ \t]*|(?:export|set|SET)[ \t]+)
 const COMMAND_FOLLOWS = /[ \t](?:[-/$.|&>]|[A-Z_]+=)|; /;
 
 /** `PASSWORD=x`, `password: x`, `"password" => "x"` and their kin. */
-function assignment(name: Name): Found | undefined {
+function assignment(name: SecretName): NamedValue | undefined {
   const { text, end, before } = name;
   const hasColon = text[end] === ':';
   // In `/etc/passwd:` and `arn:...:secret:name`, the word is part of an address.
@@ -100,12 +100,12 @@ const TO_ARGUMENT = inSequence(
 );
 
 /** `--password x` */
-function flag(name: Name): Found | undefined {
+function flag(name: SecretName): NamedValue | undefined {
   const at = name.name.startsWith('-') && after(name, TO_ARGUMENT);
   return at ? { extent: valueAt(name, at, 'word'), kind: BY_NAME } : undefined;
 }
 
-const INTRODUCES_NAME = /(?:(?:name|key)["']?[ \t]*[:= ]|\/v )[ \t]*["']?[\w/${}-]*$/i;
+const INTRODUCES_NAME = /(?:(?:name|key)["']?(?:[ \t]*[:=][ \t]*| [ \t]*)|\/v [ \t]*)["']?[\w/${}-]*$/i;
 const TO_VALUE_FIELD = inSequence(
   [
     /[^\n]{0,80}?(?:\n[^\n]{0,40}?)??/, // on this line or the next
@@ -116,7 +116,7 @@ const TO_VALUE_FIELD = inSequence(
 );
 
 /** `name: DB_PASSWORD` then `value: x`, as in Kubernetes, ECS, XML and `aws ssm put-parameter`. */
-function valueField(name: Name): Found | undefined {
+function valueField(name: SecretName): NamedValue | undefined {
   const at = INTRODUCES_NAME.test(name.before) && after(name, TO_VALUE_FIELD);
   if (!at) return undefined;
   return { extent: valueAt(name, at, name.text.endsWith(': ', at) ? 'line' : 'word'), kind: BY_NAME };
@@ -125,7 +125,7 @@ function valueField(name: Name): Found | undefined {
 const TO_PARAMETER = /(?:["'][ \t]{0,8},|(?<!Credential)\(|["']? -Value| <<<)[ \t]{0,8}(?=["'])/y;
 
 /** `define('DB_PASSWORD', 'x')` and `SetPassword("x")` */
-function parameter(name: Name): Found | undefined {
+function parameter(name: SecretName): NamedValue | undefined {
   const at = after(name, TO_PARAMETER);
   return at ? { extent: valueAt(name, at, 'word') } : undefined;
 }
@@ -138,7 +138,7 @@ const INTRODUCES_DIRECTIVE = anyOf([
 const PROGRAM = /^(?:(?:ch|ht|smb|vnc|g|mk)?passwd|sshpass|auth)$/;
 
 /** `requirepass x`, with only a space between the two. */
-function directive(name: Name): Found | undefined {
+function directive(name: SecretName): NamedValue | undefined {
   const { text, before, quoteAt } = name;
   const at = !PROGRAM.test(name.name) && after(name, /[ \t]+(?=[^\s|<>&;-])/y);
   if (!at) return undefined;

@@ -1,5 +1,5 @@
 import { anyOf, inSequence, matchAt } from '../text.ts';
-import { judge } from './judge.ts';
+import { spanToHide } from './harmless-values.ts';
 import { isSecretFile } from './names.ts';
 import { ON_COMMAND_LINE, type Span } from './span.ts';
 import { type Extent, readWord } from './words.ts';
@@ -22,7 +22,7 @@ const DECODES = /\bbase64 +-[-dD]|\bxxd -r/;
 const PRINTS = /\b(?:echo|printf|yes|Write-Output)[ \t]+(?:-[neE]{1,2}[ \t]+)?/g;
 const OUTPUT_FILE = inSequence(
   [
-    />|\btee[ \t]+(?:-a[ \t]+)?|\b(?:Out-File|(?:Set|Add)-Content) (?:-\w{0,7}Path )?/,
+    />|\btee[ \t](?:[ \t]*-a[ \t])?|\b(?:Out-File|(?:Set|Add)-Content) (?:-\w{0,7}Path )?/,
     /[ \t]*["']?([^\s"'>;|&]{1,300})/,
   ],
   'g',
@@ -50,7 +50,7 @@ export function pipedSecrets(line: string): Span[] {
   );
   const direct = BEFORE_INPUT.exec(line);
   if (direct) inputs.push(readWord(line, direct.index + direct[0].length));
-  return inputs.flatMap((input) => judge(line, input, 'secret', reads ? ON_COMMAND_LINE : undefined));
+  return inputs.flatMap((input) => spanToHide(line, input, 'secret', reads ? ON_COMMAND_LINE : undefined));
 }
 
 /** The arguments of each `echo` or the like that has a pipe or a redirection after it. */

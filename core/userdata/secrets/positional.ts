@@ -1,6 +1,6 @@
 import { anyOf, inSequence } from '../text.ts';
 import { commandWords, type Word } from './command-words.ts';
-import { judge } from './judge.ts';
+import { spanToHide } from './harmless-values.ts';
 import { snakeCase } from './names.ts';
 import type { Span } from './span.ts';
 
@@ -23,7 +23,7 @@ const TAKES_SECRET = anyOf([
   inSequence([/^|_/, NOUN, /_/, VERB, /$/]),
   /(?:passwd|auth_?token|_activate)$/,
 ]);
-/** The same for "a user follows, and then its password". */
+/** The end of a command's name that says "a user follows, and then its password". */
 const TAKES_ACCOUNT =
   /(?:^|_)(?:(?:add|create|new)_?(?:[a-z]+_)?(?:user|admin|account)|user_(?:add|create)|login|autologon)$/;
 
@@ -43,8 +43,8 @@ const PASSWORD_LIKE = /^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d]{8,64}$/;
 export function positionalSecrets(line: string): Span[] {
   return commandWords(line).flatMap((words) => {
     if (isOrdinary(words)) return [];
-    const suspects = [...afterTellingName(words), ...besideUser(words), ...ofScript(words)];
-    return suspects.flatMap((word) => judge(line, word, 'weak'));
+    const suspects = [...afterSecretVerb(words), ...besideUser(words), ...ofScript(words)];
+    return suspects.flatMap((word) => spanToHide(line, word, 'weak'));
   });
 }
 
@@ -58,7 +58,7 @@ function isOrdinary([program, next]: Word[]): boolean {
 }
 
 /** `tool set-password x`, `tool user add bob x` */
-function afterTellingName(words: Word[]): Word[] {
+function afterSecretVerb(words: Word[]): Word[] {
   const operands = words.filter(
     (word, index) => !isFlag(word) && !DESCRIBING_FLAG.test(words[index - 1]?.text ?? ''),
   );

@@ -10,7 +10,7 @@ const PUBLIC_BEFORE = anyOf(
   [
     /(?:ssh-(?:rsa|dss|ed25519)|nistp\d+|openssh\.com) $/,
     /(?:sha-?\d*(?:sum)?|md5(?:sum)?|checksum|digest|commit|revision|fingerprint|uuid|keyid|recv(?:-keys?)?|image_?tag|version)["']?[ =:]{1,3}["']?$/,
-    /(?:checkout|reset --hard|boundary=)[ "]?$|arn:aws[\w:-]*:$/,
+    /(?:checkout|reset --hard|boundary=)[ "]?$|arn:aws[\w:-]{0,60}:$/,
     // The tag of a container image.
     /[\w}]\/[\w.-]+:$/,
   ],
@@ -22,7 +22,7 @@ const PIPED_TO_CHECKSUM = /^ [ *]\S+["']? ?\| ?(?:sha\d*|md5)sum/;
 const BASE64_LINE = /^\r?\n[ \t]*(?![A-Z]{1,8}\r?$)[A-Za-z\d+/]+={0,2}(?=["']?\r?$)/m;
 
 /** How often the text switches between digits, lower case and upper case. Words seldom do. */
-function churn(text: string): number {
+function switchRate(text: string): number {
   const switches = text.match(/[a-z](?=[A-Z\d])|[A-Z](?=\d|[A-Z][a-z])|\d(?=[A-Za-z])/g);
   return (switches?.length ?? 0) / text.length;
 }
@@ -31,8 +31,8 @@ function looksRandom(text: string): boolean {
   if (text.length < 16) return false;
   if (/^[\da-f]{24,}$/i.test(text) || UUID.test(text)) return true;
   if (text.length >= 32 && /^[A-Za-z\d]+$/.test(text) && /\d/.test(text)) return true;
-  if (text.length >= 40 && !/[_-]/.test(text)) return churn(text) > 0.1;
-  return churn(text) >= (text.length < 20 ? 0.3 : 0.22);
+  if (text.length >= 40 && !/[_-]/.test(text)) return switchRate(text) > 0.1;
+  return switchRate(text) >= (text.length < 20 ? 0.3 : 0.22);
 }
 
 /** Finds long strings that a machine made up, unless what stands around them says that they are public. */
@@ -51,7 +51,7 @@ export function randomStrings(text: string): Span[] {
 
 function isPaddedBase64(token: string, next: string): boolean {
   const wellFormed = token.endsWith('=') && token.length % 4 === 0 && !token.includes('_');
-  return wellFormed && /^[\s"',]?$/.test(next) && churn(token) > 0.1;
+  return wellFormed && /^[\s"',]?$/.test(next) && switchRate(token) > 0.1;
 }
 
 function isPublic(text: string, { start, end }: Span): boolean {

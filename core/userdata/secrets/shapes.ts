@@ -1,5 +1,5 @@
 import { anyOf, inSequence } from '../text.ts';
-import { judge } from './judge.ts';
+import { spanToHide } from './harmless-values.ts';
 import type { Span } from './span.ts';
 
 const VENDOR_TOKEN = anyOf([
@@ -33,7 +33,7 @@ const SHAPES: [kind: string | undefined, pattern: RegExp][] = [
   [undefined, POLICY_PASSWORD],
   // `user:password`, in a list of accounts, or on its way to one or into a Basic header.
   [undefined, /(?:users|logins?|accounts)["']?(?:=|: )["']?[\w.@-]{1,60}:(?!\/\/)([^\s"']+)/dgi],
-  [undefined, /[\s"'][\w.@-]{1,60}:([^\s"']{1,200})["']? ?(?:\| ?base64|>>? ?\S{0,200}users\b)/dg],
+  [undefined, /[\s"'][\w.@-]{1,60}:([^\s"'>]{1,200})["']? ?(?:\| ?base64|>>? ?\S{0,200}users\b)/dg],
   // A MySQL address as Go writes it.
   [undefined, /\b\w{1,60}:([^\s:]{1,200})@tcp\(/dg],
   [
@@ -56,7 +56,9 @@ export function shapedSecrets(text: string): Span[] {
   return SHAPES.flatMap(([kind, pattern]) =>
     [...text.matchAll(pattern)].flatMap((match) => {
       const [start = 0, end = 0] = match.indices?.[1] ?? [];
-      return kind === 'a password hash' ? { start, end, kind } : judge(text, { start, end }, 'secret', kind);
+      return kind === 'a password hash'
+        ? { start, end, kind }
+        : spanToHide(text, { start, end }, 'secret', kind);
     }),
   );
 }

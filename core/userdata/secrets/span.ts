@@ -6,16 +6,17 @@ export interface Span {
   kind?: string;
 }
 
+/** The kinds of secret that several finders report, as lint words them. */
 export const BY_NAME = 'a password, key or token';
 export const ON_COMMAND_LINE = 'a password on a command line';
 
-export interface Line {
+export interface TextLine {
   text: string;
   start: number;
 }
 
 /** The lines with their offsets, without their line breaks. */
-export function splitLines(text: string): Line[] {
+export function splitLines(text: string): TextLine[] {
   let start = 0;
   return text.split('\n').map((written) => {
     const line = { text: written.endsWith('\r') ? written.slice(0, -1) : written, start };
@@ -24,7 +25,7 @@ export function splitLines(text: string): Line[] {
   });
 }
 
-export const wholeLine = ({ start, text }: Line): Span => ({ start, end: start + text.length });
+export const wholeLine = ({ start, text }: TextLine): Span => ({ start, end: start + text.length });
 
 /** A span found in a piece of a text, as a span of the text. */
 export const shifted = (span: Span, offset: number): Span => ({

@@ -1,5 +1,5 @@
 import { anyOf, inSequence, matchAt } from '../text.ts';
-import { judge } from './judge.ts';
+import { spanToHide } from './harmless-values.ts';
 import { closingQuote, type Extent, readQuoted, readWord } from './words.ts';
 
 /** A value that a command fetches. One that `echo` prints is as good as written. */
@@ -45,15 +45,15 @@ export function readValue(
   return { start, end: glued ? readWord(text, end + 1).end : end };
 }
 
-/** Up to the closing quote, or else to the end of the line. */
+/** The text from `at` up to the closing quote, or else to the end of the line. */
 function restOfString(text: string, at: number, quote: string | undefined): string {
   if (quote === '"') return matchAt(/(?:[^"\\\n]|\\.)*/y, text, at)?.[0] ?? '';
   return matchAt(quote ? /[^'\n]*/y : /[^\n]*/y, text, at)?.[0] ?? '';
 }
 
-/** Whether the first word is no secret, and speaks for the rest, as in `$TOKEN  # from SSM`. */
+/** Whether the first word is no secret, and shows that the rest is none either, as in `$TOKEN  # from SSM`. */
 function startsHarmlessly(rest: string, wordLength: number): boolean {
   const end = Math.min(wordLength, rest.length);
-  if (rest.length >= 400 || judge(rest, { start: 0, end }, 'secret').length > 0) return false;
+  if (rest.length >= 400 || spanToHide(rest, { start: 0, end }, 'secret').length > 0) return false;
   return end === rest.trimEnd().length || /^[$%]|^\S+ +#/.test(rest);
 }

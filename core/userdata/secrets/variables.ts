@@ -1,8 +1,8 @@
 import { commandWords } from './command-words.ts';
 import { commandSecrets } from './commands.ts';
-import { judge } from './judge.ts';
+import { spanToHide } from './harmless-values.ts';
 import { namedSecrets } from './named.ts';
-import { type Line, type Span, splitLines } from './span.ts';
+import { type Span, splitLines, type TextLine } from './span.ts';
 import { readWord } from './words.ts';
 
 /** A literal given to a variable, in shell, PowerShell or batch. */
@@ -14,12 +14,12 @@ const STAND_IN = 'literal0';
 const ENDS_IN_STAND_IN = new RegExp(`(?:^|:)${STAND_IN}(\\w+)$`);
 
 /** Where a variable gets a literal. The second parameter of a function `f` is the variable `f_2`. */
-interface Source {
+interface LiteralAssignment {
   name: string;
   at: number;
 }
 
-/** Finds a literal that has no telling name, but reaches a secret's place through a variable or a parameter. */
+/** Finds a literal whose own name suggests no secret, but which reaches a secret's place through a variable or a parameter. */
 export function variableSecrets(text: string): Span[] {
   const lines = splitLines(text);
   const sources = [...assignments(text), ...callArguments(lines)].sort((a, b) => a.at - b.at);
@@ -27,22 +27,22 @@ export function variableSecrets(text: string): Span[] {
   const spans: Span[] = [];
   for (const { name, at } of sources) {
     if (!kinds.has(name) || at < (spans.at(-1)?.end ?? 0)) continue;
-    spans.push(...judge(text, readWord(text, at), 'secret', kinds.get(name)));
+    spans.push(...spanToHide(text, readWord(text, at), 'secret', kinds.get(name)));
   }
   return spans;
 }
 
-function assignments(text: string): Source[] {
+function assignments(text: string): LiteralAssignment[] {
   return [...text.matchAll(ASSIGNMENT)].map(({ 0: written, 1: shell, 2: powershell = '', index }) => ({
     name: shell ?? powershell,
     at: index + written.length,
   }));
 }
 
-const definedFunction = ({ text }: Line) => FUNCTION.exec(text)?.slice(1).join('');
+const definedFunction = ({ text }: TextLine) => FUNCTION.exec(text)?.slice(1).join('');
 
 /** The arguments in calls of the script's own functions. */
-function callArguments(lines: Line[]): Source[] {
+function callArguments(lines: TextLine[]): LiteralAssignment[] {
   const functions = new Set(lines.flatMap((line) => definedFunction(line) ?? []));
   if (functions.size === 0) return [];
   const calls = lines.filter((line) => !definedFunction(line));
@@ -58,7 +58,7 @@ function callArguments(lines: Line[]): Source[] {
 }
 
 /** The kind of secret that each of these variables is used as, if any. */
-function secretUses(lines: Line[], names: Set<string>): Map<string | undefined, string | undefined> {
+function secretUses(lines: TextLine[], names: Set<string>): Map<string | undefined, string | undefined> {
   let scope: string | undefined;
   const filled = lines.map((line) => {
     scope = definedFunction(line) ?? scope;

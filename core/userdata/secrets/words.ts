@@ -11,7 +11,8 @@ export interface Extent {
 const OPENING_QUOTE = /@["'](?=\r?\n)|"""|'''|\\{1,3}["']|[$rbN]?["']/y;
 /** What may follow a closing quote without being part of the value. */
 const AFTER_VALUE = /^(?:[\s,;)\]}>|&]|\/>|\\n|["'](?:\s|$)|$)/;
-const WORD = /(?:"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\n]*'|\\.|[^\s])*/y;
+/** The bound keeps a line of unclosed quotes from being read to its end again and again. */
+const PIECE_OF_WORD = /"(?:[^"\\\n]|\\.){0,300}"|'[^'\n]*'|\\.|[^\s"'\\]+|\S/y;
 
 /** The offset of the quote that closes one opened before `from`, or -1. */
 export function closingQuote(text: string, quote: string, from: number, limit = text.length): number {
@@ -38,7 +39,9 @@ export function readQuoted(text: string, at: number): Extent | undefined {
 }
 
 function wordEnd(text: string, at: number): number {
-  const word = (matchAt(WORD, text, at)?.[0] ?? '').replace(/;$/, '');
+  let end = at;
+  while (matchAt(PIECE_OF_WORD, text, end)) end = PIECE_OF_WORD.lastIndex;
+  const word = text.slice(at, end).replace(/;$/, '');
   // One quote at its end closes the string that the word stands in.
   const closing = /^[^"']+(["'][\],]?)$/.exec(word)?.[1] ?? '';
   return at + word.length - closing.length;

@@ -2,7 +2,7 @@ import { anyOf, lineFinder } from '../text.ts';
 import { splitShell } from './split.ts';
 
 /** A simple command. */
-export interface Command {
+export interface ShellCommand {
   /** With its quotes and redirections, and without a leading keyword such as `then`. */
   text: string;
   line: number;
@@ -14,19 +14,22 @@ export interface Command {
   subshell?: number;
 }
 
-const KEYWORD = anyOf([
-  /(?:if|then|else|elif|do|while|until|[{(!])\s+/,
-  // The head of a function.
-  /(?:function [\w-]+(?: ?\(\))?|[\w-]+ ?\(\))\s+/,
-  /\(/,
-]);
+const KEYWORD = anyOf(
+  [
+    /(?:if|then|else|elif|do|while|until|[{(!])\s+/,
+    // The head of a function.
+    /(?:function [\w-]+(?: ?\(\))?|[\w-]+ ?\(\))\s+/,
+    /\(/,
+  ],
+  'y',
+);
 const KEYWORDS = new RegExp(`^(?:${KEYWORD.source}){1,20}`);
 const TEST = /^(?:\[|test\b|grep\b)/;
 /** That a disk is attached is as true on a second run as on the first. */
 const DISK_EXISTS = /^(?:\[\[?|test) +-(?:b +\S+|e +"?\/dev\/\S+)(?: +\]\]?)?$/;
 
 /** The commands of a shell script, and which of them run only on a condition. */
-export function shellCommands(script: string): Command[] {
+export function shellCommands(script: string): ShellCommand[] {
   const lineOf = lineFinder(script);
   /** For each open `if`, `case` or group, whether its body is guarded. */
   const blocks: boolean[] = [];
@@ -57,7 +60,7 @@ export function shellCommands(script: string): Command[] {
 }
 
 /** The same for PowerShell or batch, read line by line. */
-export function windowsCommands(script: string): Command[] {
+export function windowsCommands(script: string): ShellCommand[] {
   const blocks: boolean[] = [];
   return script.split('\n').flatMap((written, index) => {
     if (/^\s*(?:#|::|rem\s)/i.test(written)) return [];

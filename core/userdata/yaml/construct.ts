@@ -4,11 +4,11 @@ import { checkLimit, type Spend } from '../limits.ts';
 import type { Mapping, Position, Value } from '../types.ts';
 import { isMapping } from '../values.ts';
 import { resolvePlain, sameInGo } from './scalars.ts';
-import type { Refusal } from './tokens.ts';
+import type { YamlRefusal } from './tokens.ts';
 
 export type Dialect = 'python' | 'go';
 
-interface Context {
+interface YamlSource {
   text: string;
   dialect: Dialect;
   spend: Spend;
@@ -18,7 +18,8 @@ interface Context {
 interface Constructed {
   value: Value;
   positions: Map<string, Position>;
-  refusal?: Refusal;
+  refusal?: YamlRefusal;
+  /** The offset of the first value that PyYAML may read another way. */
   doubt?: number;
 }
 
@@ -26,12 +27,15 @@ interface Constructed {
 const POSITION_DEPTH = 3;
 const STANDARD_TAG = 'tag:yaml.org,2002:';
 
-/** Builds the value that PyYAML's safe loader builds. Aliases are expanded, so each use is paid for. */
-export function construct(root: ParsedNode | null, { text, dialect, spend, lineOf }: Context): Constructed {
+/** Builds the value that PyYAML's safe loader builds. Aliases are expanded, so each use counts against the limits. */
+export function construct(
+  root: ParsedNode | null,
+  { text, dialect, spend, lineOf }: YamlSource,
+): Constructed {
   const result: Constructed = { value: null, positions: new Map() };
   const anchors = new Map<string, ParsedNode>();
   const hasSpaceOnlyLine = /\n +(?:\n|$)/.test(text);
-  const doubt = (node: ParsedNode) => {
+  const markUncertain = (node: ParsedNode) => {
     result.doubt ??= node.range[0];
   };
   const refuse = (node: ParsedNode, cause: string, fix: string) => {
@@ -62,7 +66,7 @@ export function construct(root: ParsedNode | null, { text, dialect, spend, lineO
       refuse(node, 'a value starts with an unknown ! tag', 'Quote the value, or render the template first.');
     }
     if (isScalar(node)) return scalar(node);
-    if (node.tag) doubt(node);
+    if (node.tag) markUncertain(node);
     if (isSeq(node))
       return node.items.map((item, index) => build(item as ParsedNode, [...path, String(index)]));
     return isMap(node) ? mapping(node, path) : null;
@@ -76,7 +80,7 @@ export function construct(root: ParsedNode | null, { text, dialect, spend, lineO
     else if (node.tag) value = node.tag === `${STANDARD_TAG}str` ? source : undefined;
     else if (node.type === 'PLAIN') value = resolvePlain(source);
     const differsInGo = dialect === 'go' && node.type === 'PLAIN' && !sameInGo(source);
-    if (value === undefined || differsInGo || /\p{Surrogate}/u.test(source)) doubt(node);
+    if (value === undefined || differsInGo || /\p{Surrogate}/u.test(source)) markUncertain(node);
     return value === undefined ? source : value;
   }
 
@@ -85,7 +89,7 @@ export function construct(root: ParsedNode | null, { text, dialect, spend, lineO
     const written = text.slice(node.range[0], node.range[1]);
     // The parsers also disagree on lines of only spaces: at the end of the file, and under an explicit indent.
     const hasExplicitIndent = /^.[-+]?\d/.test(written);
-    if (/\n[ \t]+$/.test(written) || (hasExplicitIndent && hasSpaceOnlyLine)) doubt(node);
+    if (/\n[ \t]+$/.test(written) || (hasExplicitIndent && hasSpaceOnlyLine)) markUncertain(node);
     if (node.range[1] < text.length || text.endsWith('\n')) return node.source;
     return node.source.replace(/\n$/, '');
   }
@@ -106,7 +110,7 @@ export function construct(root: ParsedNode | null, { text, dialect, spend, lineO
       if (isScalar(key) && key.type === 'PLAIN' && key.source === '<<' && !key.tag && !key.anchor) {
         // Among merged mappings the first wins, and the mapping's own keys beat them all.
         const sources = [build(value, [...path, '<<'])].flat().reverse();
-        if (dialect === 'go' || inherited.length > 0 || !sources.every(isMapping)) doubt(node);
+        if (dialect === 'go' || inherited.length > 0 || !sources.every(isMapping)) markUncertain(node);
         inherited.push(sources.filter(isMapping).flatMap((source) => Object.entries(source)));
         continue;
       }
@@ -118,8 +122,8 @@ export function construct(root: ParsedNode | null, { text, dialect, spend, lineO
       // The integer 1 and the text '1' are different keys.
       const label = typeof name === 'bigint' ? `<${name}>` : String(name);
       const unclear = typeof name === 'string' ? /^<-?\d+>$/.test(name) : typeof name !== 'bigint';
-      if (key && (unclear || !isSimpleKey(key) || (dialect === 'go' && own.has(label)))) doubt(key);
-      if (!key) doubt(node);
+      if (key && (unclear || !isSimpleKey(key) || (dialect === 'go' && own.has(label)))) markUncertain(key);
+      if (!key) markUncertain(node);
       own.set(label, build(value, [...path, label]));
     }
     return Object.fromEntries([...inherited.flat(), ...own]);

@@ -5,7 +5,7 @@ import { lineFinder } from '../text.ts';
 import type { Part } from '../types.ts';
 import { canonical } from '../values.ts';
 import { construct, type Dialect } from './construct.ts';
-import { type Refusal, scan } from './tokens.ts';
+import { scan, type YamlRefusal } from './tokens.ts';
 
 /** PyYAML refuses these anywhere, comments included. */
 const FORBIDDEN = /[^\t\n -~\x85\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
@@ -14,7 +14,7 @@ const FORBIDDEN = /[^\t\n -~\x85\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
 const AMBIGUOUS = /[\x85\u2028\u2029\ufeff]/;
 
 /** The parser's own messages quote the content, which may be secret. */
-const CAUSES: Partial<Record<ErrorCode, Omit<Refusal, 'offset'>>> = {
+const CAUSES: Partial<Record<ErrorCode, Omit<YamlRefusal, 'offset'>>> = {
   BAD_INDENT: { cause: 'the indentation is wrong', fix: 'Line up the items of each list and mapping.' },
   BAD_DQ_ESCAPE: {
     cause: 'a backslash in double quotes is no escape',
@@ -54,7 +54,7 @@ export function readYaml(
 ): Pick<Part, 'value' | 'canonical' | 'positions' | 'fault'> {
   const text = written.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
   const lineOf = lineFinder(text);
-  const refused = ({ offset, cause, fix }: Refusal) => {
+  const refused = ({ offset, cause, fix }: YamlRefusal) => {
     const message = `The YAML is invalid (${cause}), so all of it is ignored.`;
     return { fault: fault('invalid-yaml', { message, fix, line: lineOf(offset) }) };
   };

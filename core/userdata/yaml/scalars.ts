@@ -40,6 +40,6 @@ function toDate(source: string): Date | undefined {
 /** Whether Go's YAML parser, which nodeadm uses, reads this unquoted scalar as PyYAML does. */
 export function sameInGo(source: string): boolean {
   if (/^(?:0|-?[1-9]\d{0,14}|true|false|null|)$/.test(source)) return true;
-  const looksNumeric = /^[-+.\d][-+\w]*\.?[-+\w]*$/.test(source) && !/[g-np-wyz]/i.test(source);
+  const looksNumeric = /^[-+.\d][-+\w]*(?:\.[-+\w]*)?$/.test(source) && !/[g-np-wyz]/i.test(source);
   return typeof resolvePlain(source) === 'string' && !/^[yn]$/i.test(source) && !looksNumeric;
 }

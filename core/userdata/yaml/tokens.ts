@@ -3,15 +3,15 @@ import { checkLimit, type Spend } from '../limits.ts';
 import { matchAt } from '../text.ts';
 
 /** A place where PyYAML gives up on the whole document. */
-export interface Refusal {
+export interface YamlRefusal {
   offset: number;
   cause: string;
   fix: string;
 }
 
-export interface Scanned {
+export interface YamlTokens {
   tokens: CST.Token[];
-  refusal?: Refusal;
+  refusal?: YamlRefusal;
   /** The offset of the first construct that PyYAML may read another way. */
   doubt?: number;
 }
@@ -20,9 +20,9 @@ const TAB = { cause: 'a tab stands outside quotes', fix: 'Use spaces.' };
 const QUESTION_MARK = { cause: 'a ? stands unquoted inside [ ] or { }', fix: 'Quote the value.' };
 const UNCLOSED = { cause: 'a quote is not closed', fix: 'Close the quote, or escape the one inside it.' };
 
-/** Parses within the limits, and notes the tokens on which YAML 1.2 and PyYAML part ways. */
-export function scan(text: string, spend: Spend): Scanned {
-  const scanned: Scanned = { tokens: [] };
+/** Parses within the limits, and notes the tokens on which YAML 1.2 and PyYAML disagree. */
+export function scan(text: string, spend: Spend): YamlTokens {
+  const scanned: YamlTokens = { tokens: [] };
   const parser = new Parser();
   let flowDepth = 0;
   let previous: string | null = null;

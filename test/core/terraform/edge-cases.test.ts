@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { judge } from '../../../core/terraform/fail-on.ts';
+import { planOutcome } from '../../../core/terraform/fail-on.ts';
 import { toMarkdown } from '../../../core/terraform/markdown.ts';
 import { parsePlan } from '../../../core/terraform/plan.ts';
 import { entriesOf } from '../../../core/terraform/report.ts';
@@ -112,8 +112,8 @@ test('past the limit on content, effects are still reported and the lint is unde
     ['restart', 'skipped'],
     ['restart', undefined],
   ]);
-  expect(judge(limited, new Set(['lint']))).toBe('undecided');
-  expect(judge(await reviewPlan(plan), new Set(['lint']))).toBe('ok');
+  expect(planOutcome(limited, new Set(['lint']))).toBe('undecided');
+  expect(planOutcome(await reviewPlan(plan), new Set(['lint']))).toBe('ok');
 });
 
 test('says when the module overwrites a version that was published by hand', async () => {

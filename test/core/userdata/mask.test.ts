@@ -39,3 +39,10 @@ it.each(['Zk9fP2q.lmzx', '8f3K2p9Q.prod', '/k9fP2qLmzx', 'AcceptZk9fP2q', 'mplZk
       expect(mask(name + value)).toBe(`${name}[masked]`);
   },
 );
+
+it.each([
+  [`mkpasswd${',-m'.repeat(280)}`, 'mkpasswd'],
+  [`openssl passwd${',-salt'.repeat(280)}`, 'openssl'],
+])('gets through a command whose flags could each be the value of the one before', (line, start) => {
+  expect(mask(`${line}\n`.repeat(100)).startsWith(start)).toBe(true);
+});

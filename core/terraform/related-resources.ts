@@ -9,7 +9,7 @@ export interface TemplateUser {
 }
 
 /** What the rest of the plan says about a resource. */
-export interface Surroundings {
+export interface RelatedResources {
   hasElasticIp(instance: Resource): boolean;
   usersOf(template: Resource): TemplateUser[];
   /** The address that a destroyed resource may have been renamed to, if one of its type goes and one comes. */
@@ -23,7 +23,7 @@ const TEMPLATE_REFERENCES = [
   { idPath: `${MIXED}.launch_template_id`, versionPath: `${MIXED}.version` },
 ];
 
-export function surroundingsOf({ resource_changes: resources }: Plan): Surroundings {
+export function relatedResources({ resource_changes: resources }: Plan): RelatedResources {
   const ofType = (...types: string[]) => resources.filter(({ type }) => types.includes(type));
 
   const elasticIps = new Set(

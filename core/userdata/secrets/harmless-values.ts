@@ -48,8 +48,8 @@ const PLAIN = anyOf([
   LOCATION,
   /^[A-Za-z_.:-]*\d{0,5}$/,
   /^[\d.]+[a-z]?$/,
-  /^[a-z-]+\d{0,4}-[a-z-]+\d{0,4}$/,
-  /^[\w.-]*[a-z]{3}\.[\w./-]+$/,
+  /^[a-z-]+\d{1,4}-[a-z-]+\d{0,4}$/,
+  /^(?=[\w.-]*[a-z]{3}\.[\w./-])[\w./-]+$/,
 ]);
 
 /** What is hidden to be safe, but is too doubtful for lint to report. */
@@ -73,10 +73,16 @@ const isOrdinary = (value: string) =>
   HARMLESS.test(value) || ((LOCATION.test(value) || SETTING.test(value)) && !looksMadeUp(value));
 
 /** Without the punctuation of the code around it. */
-const stripped = (value: string) => value.replace(/^["']+|["',;)]+$/g, '').replace(/^(\$\w+)\}$/, '$1');
+const stripped = (value: string) =>
+  value.replace(/^["']+|(?<!["',;)])["',;)]+$/g, '').replace(/^(\$\w+)\}$/, '$1');
 
-/** The value's span, unless it is empty or only says where the secret comes from. */
-export function judge(text: string, { start, end, quote }: Extent, secrecy: Secrecy, kind?: string): Span[] {
+/** The span of a value that stands in a secret's place, or none if it is empty or only says where the secret comes from. */
+export function spanToHide(
+  text: string,
+  { start, end, quote }: Extent,
+  secrecy: Secrecy,
+  kind?: string,
+): Span[] {
   const value = text.slice(start, end).trim();
   const isShort = value.length < LONG;
   const bare = isShort ? stripped(value) : value;

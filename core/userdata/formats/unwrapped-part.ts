@@ -1,7 +1,7 @@
 import type { Header } from './mime-headers.ts';
 
 /** Content with its packaging removed, before a handler has seen it. */
-export interface Payload {
+export interface UnwrappedPart {
   type: string;
   bytes: Buffer;
   headers: Header[];
