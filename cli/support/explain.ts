@@ -17,7 +17,7 @@ const NETWORK_CODES = [
 export function explain(error: unknown, action?: string): string {
   const name = errorName(error);
   const [firstLine = ''] = errorMessage(error)
-    .replace(/\s*Encoded authorization failure message.*/s, '')
+    .replace(/ ?Encoded authorization failure message.*/s, '')
     .split('\n');
   const said = firstLine.replace(/\.$/, '');
   const code = error instanceof Error && 'code' in error ? String(error.code) : '';
