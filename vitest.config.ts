@@ -8,8 +8,14 @@ const SLOW_SUITES = ['browser', 'chaos', 'guest', 'package', 'pyyaml', 'remedies
 /** Tools that several of a suite's files need. They are installed once, before any of those files starts. */
 const INSTALLERS: Record<string, string[]> = { terraform: ['test/terraform/install.ts'] };
 
-/** `npm pack` builds dist/ again under any test that runs beside it, and terraform compares running times. */
-const ONE_FILE_AT_A_TIME = ['package', 'terraform'];
+const ONE_FILE_AT_A_TIME = [
+  // Its files each install a tool on first use, through micromamba's one package cache.
+  'guest',
+  // `npm pack` builds dist/ again, under any test that runs beside it.
+  'package',
+  // It compares running times.
+  'terraform',
+];
 
 /** A suite that runs the built bundles. */
 const builtSuite = (name: string, folders: string[], timeout: number) => ({

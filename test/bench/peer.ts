@@ -1,14 +1,13 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Sandbox } from '../../sandbox/index.ts';
+import { pythonTool } from '../../scripts/tools.mjs';
 
 export const PEER_VERSION = '0.9.52';
 
 const run = promisify(execFile);
-const home = resolve('.tools/c7n');
-const custodian = join(home, 'bin/custodian');
 
 const POLICY = {
   policies: [
@@ -20,11 +19,8 @@ const POLICY = {
   ],
 };
 
-export async function installPeer(): Promise<void> {
-  if (existsSync(custodian)) return;
-  await run(resolve('.tools/moto/bin/python'), ['-m', 'venv', home]);
-  await run(join(home, 'bin/pip'), ['install', '--quiet', `c7n==${PEER_VERSION}`]);
-}
+/** Installs Cloud Custodian on first use, and returns its program. */
+export const installPeer = (): string => join(pythonTool('c7n', PEER_VERSION), 'custodian');
 
 /** Runs one Cloud Custodian `user-data` filter over the fleet, and returns the ids that it matched. */
 export async function runPeer(sandbox: Sandbox): Promise<string[]> {
@@ -32,7 +28,7 @@ export async function runPeer(sandbox: Sandbox): Promise<string[]> {
   const output = join(sandbox.folder, 'custodian');
   writeFileSync(policy, JSON.stringify(POLICY));
   await run(
-    custodian,
+    installPeer(),
     ['run', '--cache-period', '0', '--region', sandbox.region, '--output-dir', output, policy],
     {
       env: { PATH: process.env.PATH, HOME: sandbox.folder, ...sandbox.env() },

@@ -82,7 +82,7 @@ async function steadySweeps(sandbox: Sandbox, behind: string[]): Promise<Result[
 }
 
 export async function sweep(): Promise<Result[]> {
-  await installPeer();
+  installPeer();
   // The first sweep is only set-up here, so it is given the whole bucket too.
   const sandbox = await startSandbox({ ec2RateLimit: true, config: { readsPerSecond: 40 } });
   try {

@@ -1,25 +1,24 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { resolveStack } from '../../sandbox/stack/template.ts';
+import { pythonTool } from '../../scripts/tools.mjs';
 import { ENV, EVERYTHING, synthesize } from '../infra/synthesize.ts';
 
-const TOOL = '.tools/cfn-lint';
+let cfnLint;
 const folder = mkdtempSync(join(tmpdir(), 'userdata-drift-lint-'));
 
 beforeAll(() => {
-  if (existsSync(`${TOOL}/bin/cfn-lint`)) return;
-  execFileSync('python3', ['-m', 'venv', TOOL]);
-  execFileSync(`${TOOL}/bin/pip`, ['install', '--quiet', 'cfn-lint==1.64.0']);
+  cfnLint = join(pythonTool('cfn-lint', '1.64.0'), 'cfn-lint');
 });
 afterAll(() => rmSync(folder, { recursive: true }));
 
 function lint({ template, region }) {
   const path = join(folder, 'template.json');
   writeFileSync(path, JSON.stringify(template));
-  const { status, stdout } = spawnSync(`${TOOL}/bin/cfn-lint`, ['--regions', region, '--template', path], {
+  const { status, stdout } = spawnSync(cfnLint, ['--regions', region, '--template', path], {
     encoding: 'utf8',
   });
   return { status, stdout };
