@@ -3,14 +3,13 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { GetObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { range } from 'es-toolkit';
-import { afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { HOUR, MINUTE, type Sandbox, SLACK_CONFIG, startSandbox, textOf } from '../../sandbox/index.ts';
-import { installTofu, type Workspace, workspace } from './tofu.ts';
+import { type Workspace, workspace } from './tofu.ts';
 
 const ami = 'ami-12c6146b';
 let sandbox: Sandbox;
 
-beforeAll(installTofu);
 beforeEach(async () => {
   sandbox = await startSandbox({ config: { slack: SLACK_CONFIG }, transitionMs: 0, live: true });
 });

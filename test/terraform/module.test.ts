@@ -5,19 +5,19 @@ import {
   GetObjectCommand,
   GetObjectTaggingCommand,
   ListObjectVersionsCommand,
+  PutBucketEncryptionCommand,
   S3Client,
 } from '@aws-sdk/client-s3';
 import { range } from 'es-toolkit';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { DEPLOYMENT_PARAMETER } from '../../core/model/deployment.ts';
 import { type Sandbox, startSandbox } from '../../sandbox/index.ts';
-import { installTofu, workspace } from './tofu.ts';
+import { workspace } from './tofu.ts';
 
 const SCRIPT = '#!/bin/sh\r\necho "héllo ✓"\n';
 let sandbox: Sandbox;
 
 beforeAll(async () => {
-  installTofu();
   sandbox = await startSandbox({ transitionMs: 0 });
 });
 afterAll(() => sandbox.stop());
@@ -159,6 +159,23 @@ test('the publisher policy is enough to publish, plan and destroy', async () => 
   expect(await versionsOf('limited')).toHaveLength(2);
   await tofu.run(['destroy', '-auto-approve', '-var=text=x'], pipeline);
   expect(await versionsOf('limited')).toEqual([]);
+});
+
+test('a bucket with a customer key needs no call to KMS, which the publisher policy would deny', async () => {
+  const encryptWith = (ApplyServerSideEncryptionByDefault) =>
+    sandbox.client(S3Client).send(
+      new PutBucketEncryptionCommand({
+        Bucket: sandbox.deployment.bucket,
+        ServerSideEncryptionConfiguration: { Rules: [{ ApplyServerSideEncryptionByDefault }] },
+      }),
+    );
+  const KMSMasterKeyID = `arn:aws:kms:${sandbox.region}:123456789012:key/customer`;
+  const tofu = await calling({ encrypted: { user_data: SCRIPT } });
+  await encryptWith({ SSEAlgorithm: 'aws:kms', KMSMasterKeyID });
+  await tofu.apply({}).finally(() => encryptWith({ SSEAlgorithm: 'AES256' }));
+
+  expect(await tofu.run(['show', '-json'])).toContain(KMSMasterKeyID);
+  expect(sandbox.calls.filter(({ service }) => service === 'kms')).toEqual([]);
 });
 
 test('the tags are known at plan time even when the content is not', async () => {

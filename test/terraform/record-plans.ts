@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { isEqual, mapValues, omitBy, pick } from 'es-toolkit';
 import { ec2Helpers } from '../../sandbox/helpers/ec2.ts';
 import { startWorld } from '../../sandbox/world.ts';
-import { installTofu, PROVIDER, projectPath, workspace } from './tofu.ts';
+import { PROVIDER, projectPath } from './install.ts';
+import { workspace } from './tofu.ts';
 
 interface Recorded {
   address: string;
@@ -27,7 +28,6 @@ function trimmed(resources: Recorded[]): string {
   return `[\n${lines.join(',\n')}\n]`;
 }
 
-installTofu();
 const world = await startWorld({ transitionMs: 0 });
 // OpenTofu waits for instances to change state, which they do on the sandbox's timers.
 const ticker = setInterval(world.clock.runDue, 200);

@@ -1,62 +1,40 @@
-import { execFile, spawnSync } from 'node:child_process';
-import { cpSync, existsSync, globSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { execFile } from 'node:child_process';
+import { cpSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Sandbox } from '../../sandbox/index.ts';
+import { PROVIDER, programFolder, projectPath, providerFolder } from './install.ts';
 
-const PROVIDER_VERSIONS: Record<string, string> = { 5: '5.100', 6: '6.46' };
-
-/** The AWS provider's major version. */
-export const PROVIDER = process.env.TEST_AWS_PROVIDER ?? '6';
-
-export const projectPath = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-
-const tools = projectPath(`.tools/tofu-aws-${PROVIDER}`);
-const providerFolder = join(tools, 'provider');
-
-/** Installs OpenTofu and the provider on first use: about 1.5 GB. */
-export function installTofu(): void {
-  if (existsSync(providerFolder)) return;
-  if (!PROVIDER_VERSIONS[PROVIDER]) throw new Error('Set TEST_AWS_PROVIDER to 5 or 6.');
-
-  const packages = ['opentofu=1.11', `terraform-provider-aws=${PROVIDER_VERSIONS[PROVIDER]}`];
-  const create = ['create', '-y', '-q', '-p', tools, '--override-channels', '-c', 'conda-forge', ...packages];
-  console.error(`Installing ${packages.join(' and ')} (first run only)`);
-  rmSync(tools, { recursive: true, force: true });
-  if (spawnSync('micromamba', create, { stdio: ['ignore', 2, 2] }).status !== 0) {
-    throw new Error(
-      `Could not install ${packages.join(' and ')} from conda-forge. Install micromamba, then try again.`,
-    );
-  }
-  // Done last, so that an interrupted install starts again.
-  const [installed] = globSync(join(tools, 'plugins/*/hashicorp/aws/*/*'));
-  renameSync(String(installed), providerFolder);
-}
-
-/** A scratch copy of a project folder, with OpenTofu pointed at the sandbox and at no registry. */
-export function workspace(sandbox: Pick<Sandbox, 'env' | 'folder'>, source: string, subfolder = '') {
+/** A scratch copy of a project folder, with OpenTofu or Terraform pointed at the sandbox and at no registry. */
+export function workspace(
+  sandbox: Pick<Sandbox, 'env' | 'folder'>,
+  source: string,
+  subfolder = '',
+  { program = 'tofu', provider = PROVIDER } = {},
+) {
   const root = mkdtempSync(join(sandbox.folder, 'tofu-'));
+  const home = mkdtempSync(join(sandbox.folder, 'home-'));
   const folder = join(root, subfolder);
-  const settings = join(root, 'tofurc');
+  const settings = join(home, 'tofurc');
   cpSync(projectPath(source), root, { recursive: true });
   // An override needs no registry, and spares each command a checksum of the 900 MB provider.
-  const override = `dev_overrides { "hashicorp/aws" = ${JSON.stringify(providerFolder)} }`;
-  writeFileSync(settings, `provider_installation {\n  ${override}\n}\n`);
+  const overrides = (['aws', 'cloudinit'] as const).map(
+    (name) => `"hashicorp/${name}" = ${JSON.stringify(providerFolder(name, provider))}`,
+  );
+  writeFileSync(settings, `provider_installation {\ndev_overrides {\n${overrides.join('\n')}\n}\n}\n`);
+  const env = {
+    PATH: programFolder() + delimiter + process.env.PATH,
+    HOME: home,
+    TF_CLI_CONFIG_FILE: settings,
+    TF_CLI_ARGS: '-no-color',
+    TF_INPUT: '0',
+    CHECKPOINT_DISABLE: '1',
+  };
 
   /** Resolves to stdout. `origin` is who runs it. */
   async function run(args: string[], origin?: Parameters<Sandbox['env']>[0]): Promise<string> {
-    const env = {
-      ...sandbox.env(origin),
-      PATH: process.env.PATH,
-      HOME: root,
-      TF_CLI_CONFIG_FILE: settings,
-      TF_CLI_ARGS: '-no-color',
-      TF_INPUT: '0',
-      CHECKPOINT_DISABLE: '1',
-    };
-    const options = { cwd: folder, env, maxBuffer: 2 ** 28 };
-    const { stdout } = await promisify(execFile)(join(tools, 'bin/tofu'), args, options);
+    const options = { cwd: folder, env: { ...sandbox.env(origin), ...env }, maxBuffer: 2 ** 28 };
+    const { stdout } = await promisify(execFile)(program, args, options);
     return stdout;
   }
 
@@ -66,7 +44,9 @@ export function workspace(sandbox: Pick<Sandbox, 'env' | 'folder'>, source: stri
     );
 
   return {
+    root,
     folder,
+    env,
     run,
     apply: (variables: Record<string, unknown>, ...args: string[]) =>
       run(['apply', '-auto-approve', '-parallelism=50', ...flags(variables), ...args]),
