@@ -3,8 +3,10 @@ terraform {
 
   required_providers {
     aws = {
-      source  = "hashicorp/aws"
-      version = ">= 5.24"
+      source = "hashicorp/aws"
+
+      # Earlier versions call kms:DescribeKey for an object under a customer key, which the publisher policy denies.
+      version = ">= 5.73"
     }
   }
 }
