@@ -5,7 +5,7 @@ import { flattenObject, uniq } from 'es-toolkit';
 import type { Config, ConfigInput } from '../core/model/config.ts';
 import { UserError } from '../core/model/errors.ts';
 import { parseConfig } from './config/problems.ts';
-import { regionalHints } from './events/patterns.ts';
+import { regionalRules } from './events/patterns.ts';
 import type { Queues } from './resources/queues.ts';
 
 export interface Settings {
@@ -16,6 +16,7 @@ export interface Settings {
   regions: string[];
 }
 
+/** The settings, and the stateful resources that the rest of the stack is built around. */
 export interface Resources extends Settings {
   table: ITable;
   bucket: IBucket;
@@ -32,9 +33,9 @@ const PATTERN_FIXES = {
 };
 
 function refuseLongPatterns(config: Config): void {
-  const hints = regionalHints(config);
+  const rules = regionalRules(config);
   for (const [id, fix] of Object.entries(PATTERN_FIXES)) {
-    const { length } = JSON.stringify(hints[id]?.pattern ?? {});
+    const { length } = JSON.stringify(rules[id]?.pattern ?? {});
     if (length > MAX_PATTERN_LENGTH) {
       throw new UserError(
         `The config needs an event pattern of ${length} characters, and EventBridge takes ${MAX_PATTERN_LENGTH}. ${fix}`,

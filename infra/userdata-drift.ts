@@ -71,7 +71,7 @@ export class UserdataDrift extends Construct {
     output('Mode', config.mode, 'In detect, no role can change an instance');
     output('BucketName', this.bucket.bucketName, 'Published versions and observed user data');
     output('TableName', this.table.tableName, 'Findings, approvals and history');
-    output('AlarmTopicArn', topic.topicArn, 'Subscribe to hear when the service itself is unwell');
+    output('AlarmTopicArn', topic.topicArn, 'Subscribe to it for alarms about the service itself');
     output('ViewerPolicyArn', this.policies.viewer.managedPolicyArn, 'For status, show and history');
     output('PublisherPolicyArn', this.policies.publisher.managedPolicyArn, 'For publish and Terraform');
     output('ApproverPolicyArn', this.policies.approver.managedPolicyArn, 'For approve, accept and snooze');

@@ -57,7 +57,7 @@ function keepTagsAsTyped(document: Document): void {
   });
 }
 
-/** Where a key stands in the file or, if it is missing, where its parent does. */
+/** The offset of a key in the file or, if the key is missing, of its nearest parent. */
 function offsetOf(document: Document, path: PropertyKey[]): number {
   if (path.length === 0) return 0;
   const parent = document.getIn(path.slice(0, -1), true);

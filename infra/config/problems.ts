@@ -11,7 +11,7 @@ interface ConfigProblem {
   fix: string;
 }
 
-const KINDS: Record<string, string> = {
+const TYPE_NAMES: Record<string, string> = {
   array: 'a list, such as [a, b]',
   boolean: 'true or false',
   int: 'a whole number',
@@ -33,14 +33,14 @@ function closest(key: string, known: string[]): string | undefined {
   return best && distance(best) <= Math.max(2, typed.length / 3) ? best : undefined;
 }
 
-/** The wording for mistakes that the schema has no words of its own for. */
+/** The message for a mistake, where the config's schema gives none. */
 function wording(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === null) return 'give it a value, or remove it (in YAML, a # starts a comment)';
   switch (issue.code) {
     case 'invalid_type':
       return issue.input === undefined
         ? 'it is missing; add it'
-        : `use ${KINDS[issue.expected] ?? issue.expected}`;
+        : `use ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
     case 'invalid_value':
       return `use one of ${issue.values.join(', ')}`;
     case 'invalid_union':
@@ -51,14 +51,14 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
     case 'too_big':
       return `use at most ${issue.maximum}${issue.origin === 'string' ? ' characters' : ''}`;
     case 'unrecognized_keys':
-      // Only here is the schema at hand. `explain` turns its keys into a suggestion.
+      // Only this hook can see the schema, so it passes the known keys on as the message, for `problemsOf` to use.
       return issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape).join(', ') : undefined;
     default:
       return undefined;
   }
 }
 
-function explain(issue: z.core.$ZodIssue): ConfigProblem[] {
+function problemsOf(issue: z.core.$ZodIssue): ConfigProblem[] {
   const problem = (path: PropertyKey[], fix: string) => ({
     path,
     key: z.core.toDotPath(path) || 'the config',
@@ -74,11 +74,11 @@ function explain(issue: z.core.$ZodIssue): ConfigProblem[] {
 
 const MAX_SHOWN = 20;
 
-/** The config with its defaults. Otherwise throws every mistake, one a line, each after what `locate` says. */
+/** Returns the config with its defaults, or throws its mistakes, one a line. `locate` gives each line's prefix. */
 export function parseConfig(input: unknown, locate = ({ key }: ConfigProblem) => key): Config {
   const result = configSchema.safeParse(input, { error: wording });
   if (result.success) return result.data;
-  const problems = result.error.issues.flatMap(explain);
+  const problems = result.error.issues.flatMap(problemsOf);
   const lines = problems.slice(0, MAX_SHOWN).map((problem) => `${locate(problem)}: ${problem.fix}`);
   if (problems.length > MAX_SHOWN) lines.push(`and ${problems.length - MAX_SHOWN} more`);
   throw new UserError(lines.join('\n'));

@@ -1,12 +1,12 @@
 import { Stack, Stage, Token } from 'aws-cdk-lib';
 import { CfnRule } from 'aws-cdk-lib/aws-events';
-import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Grant, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import { FORWARDED_BUS, FORWARDER_STACK } from '../../core/model/deployment.ts';
 import { addDocument } from '../resources/document.ts';
 import type { Settings } from '../settings.ts';
 import { ruleName } from './names.ts';
-import { regionalHints } from './patterns.ts';
+import { regionalRules } from './patterns.ts';
 
 function addForwarder(scope: Construct, { stack: home, config }: Settings, region: string): Stack {
   const stack = new Stack(scope, `${FORWARDER_STACK}-${region}`, {
@@ -22,14 +22,16 @@ function addForwarder(scope: Construct, { stack: home, config }: Settings, regio
     resourceName: FORWARDED_BUS,
   });
   const role = new Role(stack, 'Role', { assumedBy: new ServicePrincipal('events.amazonaws.com') });
-  role.addToPolicy(new PolicyStatement({ actions: ['events:PutEvents'], resources: [arn] }));
-  for (const [id, { description, pattern }] of Object.entries(regionalHints(config))) {
-    new CfnRule(stack, `${id}Rule`, {
+  const grant = Grant.addToPrincipal({ grantee: role, actions: ['events:PutEvents'], resourceArns: [arn] });
+  for (const [id, { description, pattern }] of Object.entries(regionalRules(config))) {
+    const rule = new CfnRule(stack, `${id}Rule`, {
       name: ruleName(id, 'forward'),
       description,
       eventPattern: pattern,
       targets: [{ id: 'home', arn, roleArn: role.roleArn }],
     });
+    // The role's policy is a resource of its own, which the reference to the role does not wait for.
+    grant.applyBefore(rule);
   }
   if (config.mode === 'remediate') addDocument(stack);
   return stack;

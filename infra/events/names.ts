@@ -2,7 +2,10 @@ import { kebabCase } from 'es-toolkit';
 
 export const RULE_PREFIX = 'userdata-drift-';
 
-/** Rules have fixed names, by which `doctor` finds them. */
-export function ruleName(id: string, leg?: 'forward' | 'forwarded'): string {
-  return RULE_PREFIX + kebabCase(`${leg ?? ''} ${id}`);
+/**
+ * An EventBridge rule's fixed name, by which `doctor` finds it. `forward` is a rule that sends another Region's
+ * events to the home Region, and `forwarded` is the rule that receives them there.
+ */
+export function ruleName(id: string, direction?: 'forward' | 'forwarded'): string {
+  return RULE_PREFIX + kebabCase(`${direction ?? ''} ${id}`);
 }

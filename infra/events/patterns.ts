@@ -3,18 +3,18 @@ import type { Config } from '../../core/model/config.ts';
 import { BUCKET_PREFIXES } from '../../core/model/deployment.ts';
 import { TAG_PREFIX } from '../../core/model/tags.ts';
 
-/** Events that mean "look again". */
-export interface Hint {
+/** An EventBridge rule for hints: events that say which instances to check again, and are not trusted as facts. */
+export interface RuleDefinition {
   description: string;
   pattern: { source: string[]; 'detail-type': unknown[]; detail?: Record<string, unknown> };
-  /** The only fields that reach the queue, where the rest of the event could hold user data. */
+  /** If set, only these fields of the event reach the queue, because the rest could hold user data. */
   keep?: string[];
 }
 
 const ENVELOPE = ['source', 'detail-type', 'region'];
-const OURS = { prefix: TAG_PREFIX };
+const OUR_TAGS = { prefix: TAG_PREFIX };
 
-function successfulCall(source: string, eventName: string[], rest: object = {}): Hint['pattern'] {
+function successfulCall(source: string, eventName: string[], rest: object = {}): RuleDefinition['pattern'] {
   return {
     source: [source],
     'detail-type': ['AWS API Call via CloudTrail'],
@@ -22,11 +22,11 @@ function successfulCall(source: string, eventName: string[], rest: object = {}):
   };
 }
 
-function objectChange(detail: Record<string, unknown>): Hint['pattern'] {
+function objectChange(detail: Record<string, unknown>): RuleDefinition['pattern'] {
   return { source: ['aws.s3'], 'detail-type': ['Object Created', 'Object Deleted'], detail };
 }
 
-const FIXED_HINTS: Record<string, Hint> = {
+const FIXED_RULES: Record<string, RuleDefinition> = {
   State: {
     description: 'An instance started, stopped or ended',
     pattern: {
@@ -54,7 +54,7 @@ const FIXED_HINTS: Record<string, Hint> = {
   TagCall: {
     description: 'Someone changed one of our tags',
     pattern: successfulCall('aws.ec2', ['CreateTags', 'DeleteTags'], {
-      requestParameters: { tagSet: { items: { key: [OURS] } } },
+      requestParameters: { tagSet: { items: { key: [OUR_TAGS] } } },
     }),
   },
   Template: {
@@ -76,7 +76,7 @@ const FIXED_HINTS: Record<string, Hint> = {
   },
 };
 
-function tagChange({ include, exclude, teams }: Config): Hint {
+function tagChange({ include, exclude, teams }: Config): RuleDefinition {
   const selectors = [include, exclude, ...teams.map((team) => team.tags)];
   const keys = uniq(selectors.flatMap(Object.keys));
   return {
@@ -84,7 +84,7 @@ function tagChange({ include, exclude, teams }: Config): Hint {
     pattern: {
       source: ['aws.tag'],
       'detail-type': ['Tag Change on Resource'],
-      detail: { service: ['ec2'], 'resource-type': ['instance'], 'changed-tag-keys': [OURS, ...keys] },
+      detail: { service: ['ec2'], 'resource-type': ['instance'], 'changed-tag-keys': [OUR_TAGS, ...keys] },
     },
   };
 }
@@ -94,27 +94,27 @@ export function parameterPaths({ sources }: Config): string[] {
   return uniq(sources.parameterPaths.map((path) => path.replace(/\/$/, '')));
 }
 
-/** What every watched Region listens for. It names no resource of the home stack, so forwarders can share it. */
-export function regionalHints(config: Config): Record<string, Hint> {
-  const hints: Record<string, Hint> = { ...FIXED_HINTS, Tags: tagChange(config) };
+/** The rules that every watched Region needs, by id. They name no home resource, so forwarders share them. */
+export function regionalRules(config: Config): Record<string, RuleDefinition> {
+  const rules: Record<string, RuleDefinition> = { ...FIXED_RULES, Tags: tagChange(config) };
   const buckets = uniq(config.sources.buckets);
   if (buckets.length > 0) {
-    hints.Objects = {
+    rules.Objects = {
       description: 'An object changed in a source bucket',
       pattern: objectChange({ bucket: { name: buckets } }),
     };
   }
   const names = parameterPaths(config).flatMap((path) => [path, { prefix: `${path}/` }]);
   if (names.length > 0) {
-    hints.Parameters = {
+    rules.Parameters = {
       description: 'A parameter changed under a source path',
       pattern: { source: ['aws.ssm'], 'detail-type': ['Parameter Store Change'], detail: { name: names } },
     };
   }
-  return hints;
+  return rules;
 }
 
-export function publishedHint(bucketName: string): Hint {
+export function publishedRule(bucketName: string): RuleDefinition {
   return {
     description: 'A version was published or removed',
     pattern: objectChange({

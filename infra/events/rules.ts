@@ -1,3 +1,4 @@
+import { Stack } from 'aws-cdk-lib';
 import { CfnEventBus, CfnRule } from 'aws-cdk-lib/aws-events';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
@@ -6,9 +7,9 @@ import { set } from 'es-toolkit/compat';
 import { FORWARDED_BUS } from '../../core/model/deployment.ts';
 import type { Resources } from '../settings.ts';
 import { ruleName } from './names.ts';
-import { type Hint, publishedHint, regionalHints } from './patterns.ts';
+import { publishedRule, type RuleDefinition, regionalRules } from './patterns.ts';
 
-/** Rebuilds the event in its own shape, with only these fields. */
+/** An input transformer that keeps only these fields of an event, at the same paths. */
 function keepOnly(paths: string[]): CfnRule.InputTransformerProperty {
   const inputPathsMap: Record<string, string> = {};
   const shape = {};
@@ -21,21 +22,35 @@ function keepOnly(paths: string[]): CfnRule.InputTransformerProperty {
   return { inputPathsMap, inputTemplate: JSON.stringify(shape).replace(/"(<[\w-]+>)"/g, '$1') };
 }
 
-function admit(queue: IQueue, rules: CfnRule[]): void {
-  queue.addToResourcePolicy(
+/** Built from the rule's name. A reference to the rule would make CloudFormation create the rule first. */
+function ruleArn(rule: CfnRule): string {
+  const resourceName = rule.eventBusName ? `${FORWARDED_BUS}/${rule.name}` : rule.name;
+  return Stack.of(rule).formatArn({ service: 'events', resource: 'rule', resourceName });
+}
+
+/**
+ * Lets these rules send to the queue, and creates them only once they may. A schedule fires as soon as it exists,
+ * and EventBridge does not retry an event that its target refused.
+ */
+function allowSending(queue: IQueue, rules: CfnRule[]): void {
+  const { policyDependable } = queue.addToResourcePolicy(
     new PolicyStatement({
       principals: [new ServicePrincipal('events.amazonaws.com')],
       actions: ['sqs:SendMessage'],
       resources: [queue.queueArn],
-      conditions: { ArnEquals: { 'aws:SourceArn': rules.map((rule) => rule.attrArn) } },
+      conditions: { ArnEquals: { 'aws:SourceArn': rules.map(ruleArn) } },
     }),
   );
+  if (policyDependable) for (const rule of rules) rule.node.addDependency(policyDependable);
 }
 
-/** The targets have no dead-letter queue: it could receive a whole event, and the sweep makes up for a loss. */
+/**
+ * Adds the rules that send hints to the queue. Their targets have no dead-letter queue, which could receive a whole
+ * event with user data in it. The sweep finds whatever a lost event would have shown.
+ */
 export function addRules(scope: Construct, { config, regions, bucket, queues }: Resources): CfnRule[] {
-  const rulesFor = (hints: Record<string, Hint>, bus?: CfnEventBus) =>
-    Object.entries(hints).map(
+  const rulesFor = (definitions: Record<string, RuleDefinition>, bus?: CfnEventBus) =>
+    Object.entries(definitions).map(
       ([id, { description, pattern, keep }]) =>
         new CfnRule(scope, `${bus ? 'Forwarded' : ''}${id}Rule`, {
           name: ruleName(id, bus && 'forwarded'),
@@ -45,13 +60,13 @@ export function addRules(scope: Construct, { config, regions, bucket, queues }: 
           targets: [{ id: 'hints', arn: queues.hints.queueArn, inputTransformer: keep && keepOnly(keep) }],
         }),
     );
-  const regional = regionalHints(config);
-  const rules = rulesFor({ ...regional, Published: publishedHint(bucket.bucketName) });
+  const regional = regionalRules(config);
+  const rules = rulesFor({ ...regional, Published: publishedRule(bucket.bucketName) });
   if (regions.length > 1) {
-    // On the default bus, the account's own rules would take these for events of the home Region.
+    // On the default bus, the account's other rules would take forwarded events for local ones.
     rules.push(...rulesFor(regional, new CfnEventBus(scope, 'ForwardedBus', { name: FORWARDED_BUS })));
   }
-  admit(queues.hints, rules);
+  allowSending(queues.hints, rules);
   return rules;
 }
 
@@ -62,6 +77,6 @@ export function addSweepSchedule(scope: Construct, { config, queues }: Resources
     scheduleExpression: `rate(${config.sweepMinutes} minutes)`,
     targets: [{ id: 'sweep', arn: queues.sweep.queueArn, input: JSON.stringify({ kind: 'start' }) }],
   });
-  admit(queues.sweep, [rule]);
+  allowSending(queues.sweep, [rule]);
   return rule;
 }

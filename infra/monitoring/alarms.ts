@@ -24,11 +24,11 @@ function addTopic(scope: Construct, { stack, config }: Resources): ITopic {
   return topic;
 }
 
-type Trigger = Partial<AlarmProps> & Pick<AlarmProps, 'metric'> & { meaning: string };
+type AlarmCondition = Partial<AlarmProps> & Pick<AlarmProps, 'metric'> & { meaning: string };
 
-/** By the heading of each alarm's runbook entry. */
-function triggers({ config, queues }: Resources): Record<string, Trigger> {
-  const always: Record<string, Trigger> = {
+/** Each alarm's condition, keyed by the anchor of its entry in docs/runbook.md. */
+function conditions({ config, queues }: Resources): Record<string, AlarmCondition> {
+  const always: Record<string, AlarmCondition> = {
     'no-completed-sweep': {
       meaning: 'No sweep has completed for three periods, so drift may go unseen.',
       metric: metric('SweepCompleted', config),
@@ -37,7 +37,7 @@ function triggers({ config, queues }: Resources): Record<string, Trigger> {
       treatMissingData: TreatMissingData.BREACHING,
     },
     'dead-letters': {
-      meaning: 'A message failed every try.',
+      meaning: 'A message failed on every attempt, and is in the dead-letter queue.',
       metric: queues.deadLetters.metricApproximateNumberOfMessagesVisible(),
       // SQS stops reporting on a queue that has been empty for some hours.
       treatMissingData: TreatMissingData.NOT_BREACHING,
@@ -57,7 +57,8 @@ export function addAlarms(scope: Construct, resources: Resources): { topic: ITop
   const { emails, runbookUrl = 'docs/runbook.md' } = resources.config.alarms;
   const topic = addTopic(scope, resources);
   for (const email of uniq(emails)) topic.addSubscription(new EmailSubscription(email));
-  const alarms = Object.entries(triggers(resources)).map(([entry, { meaning, ...trigger }]) => {
+  const topicPolicy = topic.node.tryFindChild('Policy');
+  const alarms = Object.entries(conditions(resources)).map(([entry, { meaning, ...condition }]) => {
     const alarm = new Alarm(scope, `${pascalCase(entry)}Alarm`, {
       alarmName: `userdata-drift-${entry}`,
       alarmDescription: `${meaning} Run "userdata-drift doctor". Runbook: ${runbookUrl}#${entry}`,
@@ -65,9 +66,11 @@ export function addAlarms(scope: Construct, resources: Resources): { topic: ITop
       evaluationPeriods: 1,
       // A gap between two reports is no sign of recovery.
       treatMissingData: TreatMissingData.IGNORE,
-      ...trigger,
+      ...condition,
     });
     alarm.addAlarmAction(new SnsAction(topic));
+    // An alarm notifies once, on entering its state, so the topic's policy must be there by then.
+    if (topicPolicy) alarm.node.addDependency(topicPolicy);
     return alarm;
   });
   return { topic, alarms };

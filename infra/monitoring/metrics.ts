@@ -10,7 +10,7 @@ const STATISTICS = {
   InstancesLeftStopped: 'Maximum',
 };
 
-/** The functions report each of these once a sweep, so that is the period. */
+/** One of the service's own metrics. Each is reported once a sweep, so its period is `sweepMinutes`. */
 export function metric(metricName: keyof typeof STATISTICS, { sweepMinutes }: Config): Metric {
   return new Metric({
     namespace: METRIC_NAMESPACE,

@@ -14,7 +14,7 @@ import { acknowledge } from '../acknowledge.ts';
 export const SIZES = {
   check: { memorySize: 512, timeout: Duration.minutes(5) },
   sweep: { memorySize: 512, timeout: Duration.minutes(10) },
-  // Its lease on a message counts on this time-out.
+  // The lease that dispatch takes on a delivery must outlast this time-out.
   dispatch: { memorySize: 512, timeout: Duration.minutes(2) },
   // Memory buys processor time, and a cold start has to fit in Slack's three seconds.
   slack: { memorySize: 1024, timeout: Duration.seconds(10) },

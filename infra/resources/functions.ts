@@ -9,11 +9,11 @@ import type { Resources } from '../settings.ts';
 import { addDocument } from './document.ts';
 import { addFunction } from './function.ts';
 
-/** Changes in these partitions have something to deliver or to start. */
+/** The table's partitions for alerts and approvals. A change in one may give dispatch something to send or start. */
 const OUTBOX_PARTITIONS = ['GROUPS', 'APPROVALS'];
 
-// A function waits by sending itself delayed messages. Lambda would drop the seventeenth in a row.
-const REQUEUES = { recursiveLoop: lambda.RecursiveLoop.ALLOW };
+// A function waits by sending itself delayed messages. Lambda's loop detection would drop the seventeenth in a row.
+const ALLOW_REQUEUING = { recursiveLoop: lambda.RecursiveLoop.ALLOW };
 
 function consume(queue: IQueue, batchSize: number): SqsEventSource {
   return new SqsEventSource(queue, { batchSize, maxConcurrency: 2, reportBatchItemFailures: true });
@@ -24,7 +24,7 @@ function outboxStream({ table, queues }: Resources): DynamoEventSource {
     startingPosition: lambda.StartingPosition.TRIM_HORIZON,
     filters: [lambda.FilterCriteria.filter({ dynamodb: { Keys: { pk: { S: OUTBOX_PARTITIONS } } } })],
     batchSize: 100,
-    // Unlimited by default, which lets one record block its shard for a day. The sweep redrives what lags.
+    // Unlimited by default, which lets one record block its shard for a day. The sweep resends what is undelivered.
     retryAttempts: 3,
     maxRecordAge: Duration.hours(1),
     bisectBatchOnError: true,
@@ -35,7 +35,7 @@ function outboxStream({ table, queues }: Resources): DynamoEventSource {
 
 function addRemediate(scope: Construct, resources: Resources): lambda.Function {
   const remediate = addFunction(scope, 'remediate', resources.config, {
-    ...REQUEUES,
+    ...ALLOW_REQUEUING,
     description: 'Carries out approved remedies',
     role: addRemediatorRole(scope, resources),
     // Lambda refuses plain text logs for a durable function, and text is the documented default.
@@ -62,20 +62,20 @@ export function addFunctions(scope: Construct, resources: Resources): Functions 
   const { config, queues } = resources;
   const reader = addReaderRole(scope, resources);
   const check = addFunction(scope, 'check', config, {
-    ...REQUEUES,
-    description: 'Looks again at the instances that an event points to',
+    ...ALLOW_REQUEUING,
+    description: 'Checks the instances that an event points to',
     role: reader,
     events: [consume(queues.hints, 10)],
   });
   const sweep = addFunction(scope, 'sweep', config, {
-    ...REQUEUES,
-    description: 'Looks at every instance, a page at a time',
+    ...ALLOW_REQUEUING,
+    description: 'Checks every instance, a page at a time',
     role: reader,
     events: [consume(queues.sweep, 1)],
   });
   const remediate = config.mode === 'remediate' ? addRemediate(scope, resources) : undefined;
   const dispatch = addFunction(scope, 'dispatch', config, {
-    ...REQUEUES,
+    ...ALLOW_REQUEUING,
     description: 'Delivers alerts and starts approved remedies',
     role: addDispatchRole(scope, resources),
     environment: remediate && { REMEDIATE_FUNCTION_ARN: remediate.currentVersion.functionArn },

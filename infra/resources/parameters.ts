@@ -12,8 +12,8 @@ const MAX_PARAMETER_BYTES = 8192;
 const UNSAFE = /(?<=\{)\{|[^ -~]/g;
 
 /**
- * Defaults are left out. A remedy that is under way during an upgrade runs the older code, which would
- * refuse keys that it does not know.
+ * The config as JSON for Parameter Store, without defaults. A remedy that is under way during an upgrade
+ * runs the older code, which would refuse keys that it does not know.
  */
 function configText(config: ConfigInput): string {
   const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;

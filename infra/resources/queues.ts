@@ -14,7 +14,7 @@ export function addQueues(scope: Construct): Queues {
   const queueFor = (id: string, consumer: FunctionName) =>
     new Queue(scope, id, {
       ...SECURED,
-      // AWS suggests six times the time-out, which would put half an hour between tries.
+      // AWS suggests six times the time-out, which would put half an hour between attempts.
       visibilityTimeout: SIZES[consumer].timeout.plus(Duration.minutes(1)),
       deadLetterQueue: { queue: deadLetters, maxReceiveCount: 5 },
     });

@@ -46,7 +46,7 @@ export function addBucket(scope: Construct, config: Config): Bucket {
     encryptionKey,
     bucketKeyEnabled: encryptionKey && true,
     removalPolicy: RemovalPolicy.RETAIN,
-    // Old versions under desired/ never expire: they tell an old release from a stranger's edit.
+    // Old versions under desired/ never expire: they are how an old release is told apart from a hand edit.
     lifecycleRules: [
       { id: 'runs', prefix: BUCKET_PREFIXES.runs, expiration: day, noncurrentVersionExpiration: day },
       {

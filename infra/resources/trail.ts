@@ -4,7 +4,7 @@ import { BlockPublicAccess, Bucket, BucketEncryption } from 'aws-cdk-lib/aws-s3'
 import type { Construct } from 'constructs';
 import { acknowledge } from '../acknowledge.ts';
 
-/** The least that makes CloudTrail pass API calls to EventBridge: write calls, in every Region. */
+/** Adds the smallest trail that makes CloudTrail pass API calls to EventBridge: write calls, in every Region. */
 export function addTrail(scope: Construct): Trail {
   const bucket = new Bucket(scope, 'TrailBucket', {
     blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
