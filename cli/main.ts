@@ -33,7 +33,7 @@ addFindingCommands(program);
 addRemedyCommands(program);
 addSetupCommands(program);
 
-// A reader such as `head` may close the pipe early, which is no failure of ours.
+// A reader such as `head` may close the pipe early, which is not an error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });

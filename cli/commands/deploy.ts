@@ -6,9 +6,10 @@ import { errorMessage, UserError } from '../../core/model/errors.ts';
 import { regionsOf } from '../../core/store/service.ts';
 import { CONFIG_FILE, readConfigFile } from '../../infra/config/file.ts';
 import { parseConfig } from '../../infra/config/problems.ts';
+import { requireCdkPackages } from '../deploy/cdk-packages.ts';
 import { findDeployment, homeRegion } from '../deploy/existing.ts';
 import { nextSteps } from '../deploy/next-steps.ts';
-import { requireBootstrap, requireSafeChange } from '../deploy/preflight.ts';
+import { requireBootstrap, requireSafeChange, requireUsableStacks } from '../deploy/preflight.ts';
 import { type AwsOptions, openService } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
 import { isInteractive } from '../support/prompts.ts';
@@ -22,6 +23,7 @@ interface DeployOptions extends AwsOptions {
 
 /** Deploys the home stack and every forwarder, and removes the forwarders of Regions no longer listed. */
 export async function deploy(options: DeployOptions): Promise<ExitCode> {
+  requireCdkPackages('deploy');
   const path = options.config ?? CONFIG_FILE;
   const input = readConfigFile(path);
   const config = parseConfig(input);
@@ -40,10 +42,14 @@ export async function deploy(options: DeployOptions): Promise<ExitCode> {
     }
   }
 
+  await requireUsableStacks(target);
+
   console.error(`Account ${account}, in ${config.mode} mode: ${target.regions.join(', ')}`);
   if (dropped.length > 0)
-    console.error(`No longer watched, so ${FORWARDER_STACK} goes: ${dropped.join(', ')}`);
-  // CDK takes seconds to load, so every quick refusal comes first.
+    console.error(
+      `${FORWARDER_STACK} will be deleted from the Regions that the config drops: ${dropped.join(', ')}`,
+    );
+  // CDK takes seconds to load, so it is imported only after all that could refuse the deployment.
   const { deployStacks, destroyStack, diffStacks } = await import('../deploy/toolkit.ts');
   if (options.dryRun) {
     await diffStacks(input, { account, region });

@@ -1,7 +1,9 @@
 import { FORWARDER_STACK, HOME_STACK, SLACK_SECRET } from '../../core/model/deployment.ts';
 import { UserError } from '../../core/model/errors.ts';
+import { counted } from '../../core/model/plural.ts';
 import { listPendingStores } from '../../core/store/pending-stores.ts';
 import { regionsOf } from '../../core/store/service.ts';
+import { requireCdkPackages } from '../deploy/cdk-packages.ts';
 import { refuseDuringRemedy, refuseForeignStack } from '../deploy/existing.ts';
 import { type AwsOptions, openService, warn } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
@@ -13,17 +15,18 @@ interface DestroyOptions extends AwsOptions {
 
 /** Deletes the stacks. The table, the bucket and the Slack secret stay. */
 export async function destroy(options: DestroyOptions): Promise<ExitCode> {
+  requireCdkPackages('destroy');
   const service = await openService(options);
   const { accountId: account, region, table, bucket } = service.deployment;
   refuseForeignStack(service);
   await refuseDuringRemedy(service, 'destroy');
   const pending = await listPendingStores(service.table);
-  if (pending.length > 0) warn(`writes that wait for a stop will never happen: ${pending.length}`);
+  if (pending.length > 0) warn(`${counted(pending.length, 'pending store')} will never be written`);
   const question = `Remove userdata-drift from account ${account} (${regionsOf(service).join(', ')})?`;
   if (!options.yes && !(await agrees(question))) throw new UserError('Cancelled.');
 
   const { destroyStack } = await import('../deploy/toolkit.ts');
-  // Home goes last. It lists the forwarders, so an interrupted run can be repeated.
+  // The home stack is deleted last: its config lists the forwarders, so an interrupted run can be repeated.
   for (const other of regionsOf(service).slice(1))
     await destroyStack(FORWARDER_STACK, { account, region: other });
   // Someone may have approved a remedy in the meantime.

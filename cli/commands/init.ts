@@ -25,35 +25,42 @@ interface InitOptions extends Answers {
   yes?: boolean;
 }
 
-async function writeConfig(path: string, options: InitOptions, asks: boolean): Promise<void> {
+async function writeConfig(path: string, options: InitOptions, interactive: boolean): Promise<void> {
   if (existsSync(path) && !options.force) {
     throw new UserError(
       `${path} exists. Edit it, pass --secrets-only to store Slack's secrets, or --force to start again.`,
     );
   }
-  const answers = asks ? await askQuestions(options) : { ...options, region: await chosenRegion(options) };
+  const answers = interactive
+    ? await askQuestions(options)
+    : { ...options, region: await chosenRegion(options) };
   checkAnswers(answers);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, configText(configOf(answers)));
   console.log(`Wrote ${path}`);
 }
 
-async function setUpSlack(path: string, config: Config, options: InitOptions, asks: boolean): Promise<void> {
+async function setUpSlack(
+  path: string,
+  config: Config,
+  options: InitOptions,
+  interactive: boolean,
+): Promise<void> {
   const region = await homeRegion(config, options);
-  const given = secretsFromEnvironment(config);
-  const hasGiven = Object.keys(given).length > 0;
+  const environmentSecrets = secretsFromEnvironment(config);
+  const hasEnvironmentSecrets = Object.keys(environmentSecrets).length > 0;
   // Slack's request URL exists once the stack does. Until then the manifest leaves the buttons off.
-  const callsAws = asks || hasGiven || options.secretsOnly;
+  const callsAws = interactive || hasEnvironmentSecrets || options.secretsOnly;
   const deployed = callsAws ? await findDeployment({ region }).catch(() => undefined) : undefined;
   const requestUrl = deployed?.deployment.requestUrl;
   console.log(`Wrote ${writeManifest(path, config, requestUrl).path}`);
-  if (!hasGiven) {
+  if (!hasEnvironmentSecrets) {
     const link = createAppLink(config, requestUrl);
     console.log(`\nCreate the Slack app from it, then install it to your workspace:\n${link}\n`);
   }
 
   const flag = configFlag(path);
-  const secrets = asks && !hasGiven ? await askSecrets(config) : given;
+  const secrets = interactive && !hasEnvironmentSecrets ? await askSecrets(config) : environmentSecrets;
   if (Object.keys(secrets).length > 0) {
     await storeSecrets({ region }, config, secrets);
     console.log(`Stored Slack's secrets in Secrets Manager, as ${SLACK_SECRET} in ${region}`);
@@ -63,19 +70,21 @@ async function setUpSlack(path: string, config: Config, options: InitOptions, as
   } else {
     console.log(`When the app is installed, store its secrets: userdata-drift init --secrets-only${flag}`);
   }
-  // Slack may be new to the file, and then the functions learn of it only with the next deployment.
-  const isLive = options.secretsOnly && deployed && usesSlack(deployed.config);
-  console.log(`Next: userdata-drift ${isLive ? `doctor --test-alert --region ${region}` : `deploy${flag}`}`);
+  // If Slack was only just added to the config file, the functions need a deployment before they use it.
+  const isSlackDeployed = options.secretsOnly && deployed && usesSlack(deployed.config);
+  console.log(
+    `Next: userdata-drift ${isSlackDeployed ? `doctor --test-alert --region ${region}` : `deploy${flag}`}`,
+  );
 }
 
 /** Writes the config file and the Slack app's manifest, and stores Slack's secrets in AWS. */
 export async function init(options: InitOptions): Promise<ExitCode> {
   const path = options.config ?? CONFIG_FILE;
-  const asks = !options.yes && isInteractive();
-  if (!options.secretsOnly) await writeConfig(path, options, asks);
+  const interactive = !options.yes && isInteractive();
+  if (!options.secretsOnly) await writeConfig(path, options, interactive);
   const config = parseConfig(readConfigFile(path));
   if (usesSlack(config)) {
-    await setUpSlack(path, config, options, asks);
+    await setUpSlack(path, config, options, interactive);
   } else if (options.secretsOnly) {
     throw new UserError(`Set slack.channel or slack.webhook in ${path} first.`);
   } else {

@@ -6,14 +6,14 @@ import { type AwsOptions, openService } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
 import { printable } from '../support/terminal.ts';
 
-interface Options extends AwsOptions {
+interface ThinBootstrapOptions extends AwsOptions {
   /** The deployment's bucket. With it, a NAME needs no credentials. */
   bucket?: string;
 }
 
 const BUCKET_NAME = /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/;
 
-async function locate(text: string, options: Options): Promise<ObjectSource | ParameterSource> {
+async function locate(text: string, options: ThinBootstrapOptions): Promise<ObjectSource | ParameterSource> {
   const source = parseSource(text);
   if (source.kind === 'launch-template') {
     throw new UserError(
@@ -28,8 +28,8 @@ async function locate(text: string, options: Options): Promise<ObjectSource | Pa
   return source;
 }
 
-/** Prints user data that fetches and runs the script at `text`. */
-export async function thinBootstrap(text: string, options: Options): Promise<ExitCode> {
+/** Prints user data that fetches and runs the script at the source that `text` names. */
+export async function thinBootstrap(text: string, options: ThinBootstrapOptions): Promise<ExitCode> {
   if (printable(text.trim()) !== text.trim()) {
     throw new UserError(`The source holds an invisible character: ${printable(text)}`);
   }

@@ -11,6 +11,7 @@ import { listOwedStarts } from '../../core/store/owed-starts.ts';
 import { connect, type Service } from '../../core/store/service.ts';
 import { type AwsOptions, chosenRegion } from '../support/connect.ts';
 
+/** The config's `homeRegion`, or else the Region of `--region` or the environment. */
 export async function homeRegion({ homeRegion }: Config, options: AwsOptions): Promise<string> {
   if (homeRegion && options.region === undefined) return homeRegion;
   const chosen = await chosenRegion(options);
@@ -33,6 +34,7 @@ export async function findDeployment(scope: Scope): Promise<Service | undefined>
   return connect(scope, { info: noop, warn: noop, error: noop });
 }
 
+/** Throws if the deployment is a construct in the user's own CDK app, whose stack the CLI must not change. */
 export function refuseForeignStack({ deployment: { stack = HOME_STACK } }: Service): void {
   if (stack === HOME_STACK) return;
   throw new UserError(
@@ -40,8 +42,11 @@ export function refuseForeignStack({ deployment: { stack = HOME_STACK } }: Servi
   );
 }
 
-/** Taking the functions away in the middle of a remedy could leave an instance stopped, with nobody told. */
-export async function refuseDuringRemedy({ table }: Service, what: string): Promise<void> {
+/**
+ * Throws while a remedy is under way. Removing the functions or their rights then could leave an instance stopped,
+ * with nobody told. `change` completes the sentence "Cannot …".
+ */
+export async function refuseDuringRemedy({ table }: Service, change: string): Promise<void> {
   const active = (await readApprovals(table)).filter(
     (approval) => isRemedy(approval.action) && !hasEnded(approval),
   );
@@ -50,13 +55,13 @@ export async function refuseDuringRemedy({ table }: Service, what: string): Prom
       ({ id, action, state }) => `  userdata-drift cancel ${id}   # ${action}, ${state}`,
     );
     throw new UserError(
-      `Cannot ${what} during a remedy. Wait for it to end, or cancel it:\n${lines.join('\n')}`,
+      `Cannot ${change} during a remedy. Wait for it to end, or cancel it:\n${lines.join('\n')}`,
     );
   }
   const owed = (await listOwedStarts(table)).map(({ instanceId, region }) => `${instanceId} (${region})`);
   if (owed.length > 0) {
     throw new UserError(
-      `Cannot ${what} yet: a remedy stopped ${owed.join(', ')}. Start that, then wait for a sweep.`,
+      `Cannot ${change} yet: a remedy stopped ${owed.join(', ')}. Start each of those, then wait for a sweep.`,
     );
   }
 }

@@ -5,10 +5,10 @@ import type { Service } from '../../core/store/service.ts';
 import { CONFIG_FILE } from '../../infra/config/file.ts';
 import { usesSlack, writeManifest } from '../init/manifest.ts';
 
-/** What a suggested command needs in order to read the same config file. */
+/** The `--config` flag to add to a suggested command, unless the path is the default. */
 export const configFlag = (path: string): string => (path === CONFIG_FILE ? '' : ` --config ${quote(path)}`);
 
-/** What a person still has to do after a deployment. It brings the Slack manifest up to date on the way. */
+/** What a person still has to do after a deployment. Also rewrites the Slack app's manifest file. */
 export async function nextSteps({ config, deployment }: Service, configPath: string): Promise<string[]> {
   const doctor = `userdata-drift doctor --region ${deployment.region}`;
   if (!usesSlack(config)) return [`Check it: ${doctor}`];

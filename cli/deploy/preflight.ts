@@ -1,26 +1,27 @@
 import { difference } from 'es-toolkit';
 import { isDenied } from '../../core/aws/failures.ts';
 import type { Config } from '../../core/model/config.ts';
-import { DEPLOYMENT_PARAMETER } from '../../core/model/deployment.ts';
+import { DEPLOYMENT_PARAMETER, FORWARDER_STACK, HOME_STACK } from '../../core/model/deployment.ts';
 import { errorName, UserError } from '../../core/model/errors.ts';
 import type { Service } from '../../core/store/service.ts';
 import { regionsOf } from '../../core/store/service.ts';
 import { hasParameter, refuseDuringRemedy, refuseForeignStack } from './existing.ts';
+import { requireUsableStack } from './stack.ts';
 
 const BOOTSTRAP_PARAMETER = '/cdk-bootstrap/hnb659fds/version';
 
-export interface Target {
+export interface DeployTarget {
   account: string;
   /** Home first. */
   regions: string[];
 }
 
-/** The Regions where the parameter is known to be there, or known not to be. */
+/** The Regions where the SSM parameter exists, or does not. One where the caller may not read it counts as neither. */
 async function regionsWhere(regions: string[], name: string, exists: boolean): Promise<string[]> {
   const found = await Promise.all(
     regions.map((region) =>
       hasParameter({ region }, name).catch((error: unknown) => {
-        // The toolkit works through CDK's own roles, and can find out for itself.
+        // The CDK toolkit assumes CDK's own roles, so it may succeed where the caller is denied.
         if (isDenied(error)) return undefined;
         if (errorName(error) !== 'UnrecognizedClientException') throw error;
         throw new UserError(
@@ -32,7 +33,7 @@ async function regionsWhere(regions: string[], name: string, exists: boolean): P
   return regions.filter((_, index) => found[index] === exists);
 }
 
-export async function requireBootstrap({ account, regions }: Target): Promise<void> {
+export async function requireBootstrap({ account, regions }: DeployTarget): Promise<void> {
   const missing = await regionsWhere(regions, BOOTSTRAP_PARAMETER, false);
   if (missing.length === 0) return;
   const environments = missing.map((region) => `aws://${account}/${region}`).join(' ');
@@ -42,9 +43,17 @@ export async function requireBootstrap({ account, regions }: Target): Promise<vo
   );
 }
 
-/** Refuses a deployment that would collide with another, or pull the ground from under a remedy. */
+export async function requireUsableStacks({ regions }: DeployTarget): Promise<void> {
+  await Promise.all(
+    regions.map((region, index) =>
+      requireUsableStack({ region }, index === 0 ? HOME_STACK : FORWARDER_STACK),
+    ),
+  );
+}
+
+/** Refuses a second deployment in the account, and a change that takes away rights that a running remedy needs. */
 export async function requireSafeChange(
-  { regions }: Target,
+  { regions }: DeployTarget,
   config: Config,
   existing?: Service,
 ): Promise<void> {

@@ -10,7 +10,7 @@ import * as z from 'zod';
 import { sqs } from '../../core/aws/queue.ts';
 import type { Deployment } from '../../core/model/deployment.ts';
 import { counted } from '../../core/model/plural.ts';
-import { failed, ok, type Verdict } from './result.ts';
+import { type Diagnosis, failed, ok } from './result.ts';
 
 /** What Lambda writes when it gives up on a batch from the table's stream. It holds no records. */
 const streamFailure = z.object({ DDBStreamBatchInfo: z.object({}) });
@@ -25,30 +25,31 @@ async function countDeadLetters(deployment: Deployment): Promise<number> {
   return Number(Attributes?.ApproximateNumberOfMessages ?? 0);
 }
 
-export async function checkDeadLetters(deployment: Deployment): Promise<Verdict> {
+export async function checkDeadLetters(deployment: Deployment): Promise<Diagnosis> {
   const waiting = await countDeadLetters(deployment);
-  if (waiting === 0) return ok('There are none.');
+  if (waiting === 0) return ok('The dead-letter queue is empty.');
   const fix = 'Fix the error in the functions\' logs, then run "userdata-drift doctor --redrive".';
-  return failed(`${counted(waiting, 'message')} failed every try.`, fix);
+  return failed(`${counted(waiting, 'message')} failed on every attempt.`, fix);
 }
 
-function wayBack({ queues }: Deployment, { Body = '', Attributes }: Message) {
+/** The queue and body with which to resend a dead letter. Undefined if it came from none of our queues. */
+function destinationOf({ queues }: Deployment, { Body = '', Attributes }: Message) {
   const name = Attributes?.DeadLetterQueueSourceArn?.split(':').at(-1);
   const QueueUrl = [queues.hints, queues.sweep, queues.wake].find((url) => url.endsWith(`/${name}`));
   if (QueueUrl) return { QueueUrl, MessageBody: Body };
   const [, json] = attempt(() => JSON.parse(Body));
-  // The stream only wakes dispatch. On this message it delivers all that lags, which covers the lost batch.
+  // A failed stream batch cannot be resent. This message makes dispatch send everything undelivered, which covers it.
   const catchUp = { QueueUrl: queues.wake, MessageBody: JSON.stringify({ kind: 'sweep' }) };
   return streamFailure.safeParse(json).success ? catchUp : undefined;
 }
 
 /** Sends each dead letter back to where it came from. One is deleted only after it has been sent. */
-export async function redrive(deployment: Deployment): Promise<Verdict> {
+export async function redrive(deployment: Deployment): Promise<Diagnosis> {
   const client = sqs(deployment);
   const QueueUrl = deployment.queues.deadLetters;
   const seen = new Set<string | undefined>();
   let sent = 0;
-  // Bounded, as a message that still fails comes back.
+  // Stop at the number that were there at first, since a message that fails again returns to this queue.
   const waiting = await countDeadLetters(deployment);
   while (seen.size < waiting) {
     const { Messages = [] } = await client.send(
@@ -64,7 +65,7 @@ export async function redrive(deployment: Deployment): Promise<Verdict> {
     if (fresh.length === 0) break;
     for (const message of fresh) {
       seen.add(message.MessageId);
-      const destination = wayBack(deployment, message);
+      const destination = destinationOf(deployment, message);
       if (!destination) continue;
       await client.send(new SendMessageCommand(destination));
       await client.send(new DeleteMessageCommand({ QueueUrl, ReceiptHandle: message.ReceiptHandle }));

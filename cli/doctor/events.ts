@@ -8,13 +8,13 @@ import type { Scope } from '../../core/model/scope.ts';
 import { isSameScope } from '../../core/model/scope.ts';
 import type { Service } from '../../core/store/service.ts';
 import { RULE_PREFIX, ruleName } from '../../infra/events/names.ts';
-import { regionalHints } from '../../infra/events/patterns.ts';
-import { consoleLink, examples, failed, ok, REDEPLOY, type Verdict } from './result.ts';
+import { regionalRules } from '../../infra/events/patterns.ts';
+import { consoleLink, type Diagnosis, failed, firstFew, ok, REDEPLOY_FIX } from './result.ts';
 
 const eventBridge = perScope((options) => new EventBridgeClient(options));
 
-/** Fails if one of these rules is missing from the bus, or disabled. */
-async function findFault(scope: Scope, bus: string, names: string[]): Promise<Verdict | undefined> {
+/** A failed diagnosis if any of these EventBridge rules is missing from the bus or disabled. Otherwise undefined. */
+async function findBrokenRules(scope: Scope, bus: string, names: string[]): Promise<Diagnosis | undefined> {
   const { Rules = [] } = await eventBridge(scope)
     .send(new ListRulesCommand({ EventBusName: bus, NamePrefix: RULE_PREFIX, Limit: 100 }))
     .catch((error: unknown) => {
@@ -27,38 +27,39 @@ async function findFault(scope: Scope, bus: string, names: string[]): Promise<Ve
     Rules.map(({ Name = '' }) => Name),
   );
   if (missing.length > 0) {
-    // CloudFormation does not notice what was deleted behind its back.
-    const fix = `${REDEPLOY} If someone deleted them, see "A resource was deleted" in docs/runbook.md.`;
-    return failed(`Missing from the bus ${bus} in ${scope.region}: ${examples(missing)}.`, fix, link);
+    // CloudFormation does not recreate a resource that was deleted by hand.
+    const fix = `${REDEPLOY_FIX} If someone deleted them, see "A resource was deleted" in docs/runbook.md.`;
+    return failed(`Missing from the bus ${bus} in ${scope.region}: ${firstFew(missing)}.`, fix, link);
   }
   const disabled = names.filter((name) =>
     Rules.some(({ Name, State }) => Name === name && State === 'DISABLED'),
   );
   if (disabled.length === 0) return undefined;
   return failed(
-    `Disabled on the bus ${bus} in ${scope.region}: ${examples(disabled)}.`,
+    `Disabled on the bus ${bus} in ${scope.region}: ${firstFew(disabled)}.`,
     'Enable each rule.',
     link,
   );
 }
 
-/** The rules that bring this Region's events to the queue. From another Region, there are two legs. */
-export async function checkEvents({ config, deployment }: Service, scope: Scope): Promise<Verdict> {
-  const ids = Object.keys(regionalHints(config));
+/** The rules that bring a Region's events to the queue. Another Region's pass a rule there, and then one at home. */
+export async function checkEvents({ config, deployment }: Service, scope: Scope): Promise<Diagnosis> {
+  const ids = Object.keys(regionalRules(config));
   if (isSameScope(scope, deployment)) {
     const names = [...ids, 'Published', 'Sweep'].map((id) => ruleName(id));
-    const fault = await findFault(scope, 'default', names);
-    return fault ?? ok(`${counted(names.length, 'rule')} are enabled.`);
+    const broken = await findBrokenRules(scope, 'default', names);
+    return broken ?? ok(`${counted(names.length, 'rule')} are enabled.`);
   }
   const sending = ids.map((id) => ruleName(id, 'forward'));
   const receiving = ids.map((id) => ruleName(id, 'forwarded'));
-  const fault =
-    (await findFault(scope, 'default', sending)) ?? (await findFault(deployment, FORWARDED_BUS, receiving));
-  return fault ?? ok(`${counted(ids.length, 'rule')} forward to ${deployment.region}.`);
+  const broken =
+    (await findBrokenRules(scope, 'default', sending)) ??
+    (await findBrokenRules(deployment, FORWARDED_BUS, receiving));
+  return broken ?? ok(`${counted(ids.length, 'rule')} forward to ${deployment.region}.`);
 }
 
-/** No delivery would show a mistyped name: EventBridge can take an event for a missing bus, and drop it. */
-export async function checkEventBus(scope: Scope, Name: string): Promise<Verdict> {
+/** Whether `notify.eventBus` exists. EventBridge accepts and drops events for a missing bus, so no delivery fails. */
+export async function checkEventBus(scope: Scope, Name: string): Promise<Diagnosis> {
   try {
     await eventBridge(scope).send(new DescribeEventBusCommand({ Name }));
     return ok(`The bus ${Name} exists.`);

@@ -9,13 +9,13 @@ import { listOwedStarts } from '../../core/store/owed-starts.ts';
 import { readPause } from '../../core/store/pause.ts';
 import type { Service } from '../../core/store/service.ts';
 import { readSweepState } from '../../core/store/sweeps.ts';
-import { consoleLink, examples, failed, ok, type Verdict, warning } from './result.ts';
+import { consoleLink, type Diagnosis, failed, firstFew, ok, warning } from './result.ts';
 
 const ago = (time: number): string => `${ms(Math.max(Date.now() - time, 1000), { long: true })} ago`;
 
-export async function checkSweep({ table, config, deployment }: Service): Promise<Verdict> {
+export async function checkSweep({ table, config, deployment }: Service): Promise<Diagnosis> {
   const { lastStartedAt, lastCompletedAt } = await readSweepState(table);
-  // The same patience as the alarm's.
+  // Three periods, as for the alarm no-completed-sweep.
   const isRecent = (time = 0) => Date.now() - time < 3 * config.sweepMinutes * MINUTE;
   const fix = 'Read the log /aws/lambda/userdata-drift-sweep, and "No completed sweep" in docs/runbook.md.';
   const link = consoleLink(deployment, 'cloudwatch', '#logsV2:log-groups');
@@ -31,26 +31,28 @@ export async function checkSweep({ table, config, deployment }: Service): Promis
   );
 }
 
-export async function checkDeliveries({ table }: Service): Promise<Verdict[]> {
+export async function checkDeliveries({ table }: Service): Promise<Diagnosis[]> {
   const undelivered = await listUndelivered(table);
   if (undelivered.length === 0) return [ok('No alert is stuck.')];
   return uniqBy(undelivered, ({ problem }) => problem).map(({ problem, since }) => {
     const stuck = counted(undelivered.filter((each) => each.problem === problem).length, 'message');
     return failed(
       `${stuck} stuck, from ${ago(since)}: ${problem}`,
-      'Fix that. The next sweep then delivers.',
+      'Fix that cause. The next sweep then sends what is stuck.',
     );
   });
 }
 
-export async function checkAlarmTopic({ deployment: { region, alarmTopicArn } }: Service): Promise<Verdict> {
+export async function checkAlarmTopic({
+  deployment: { region, alarmTopicArn },
+}: Service): Promise<Diagnosis> {
   const client = new SNSClient({ ...CLIENT_OPTIONS, region });
   const pages = paginateListSubscriptionsByTopic({ client }, { TopicArn: alarmTopicArn });
   const arns: string[] = [];
   for await (const { Subscriptions = [] } of pages) {
     arns.push(...Subscriptions.map(({ SubscriptionArn = '' }) => SubscriptionArn));
   }
-  // Until it is confirmed, a subscription has a word in place of its ARN.
+  // An unconfirmed subscription has "PendingConfirmation" in place of its ARN.
   const confirmed = arns.filter((arn) => arn.startsWith('arn:'));
   if (confirmed.length > 0) return ok(`Alarms reach ${counted(confirmed.length, 'subscriber')}.`);
   const fix =
@@ -60,10 +62,10 @@ export async function checkAlarmTopic({ deployment: { region, alarmTopicArn } }:
   return warning('Nobody would hear an alarm.', fix);
 }
 
-export async function checkRemedies({ table }: Service): Promise<Verdict> {
+export async function checkRemedies({ table }: Service): Promise<Diagnosis> {
   const overdue = (await listOwedStarts(table)).filter(({ dueAt }) => dueAt < Date.now());
   if (overdue.length > 0) {
-    const names = examples(overdue.map(({ instanceId, region }) => `${instanceId} (${region})`));
+    const names = firstFew(overdue.map(({ instanceId, region }) => `${instanceId} (${region})`));
     return failed(
       `A remedy left stopped: ${names}.`,
       'Start each. See "Instance left stopped" in docs/runbook.md.',

@@ -1,10 +1,11 @@
 import type { Scope } from '../../core/model/scope.ts';
 import { explain } from '../support/explain.ts';
 
-/** `warning` works, but not as well as it could. `unknown` means that the check itself could not run. */
+/** `warning`: it works, but not as well as it could. `unknown`: `doctor` could not find out. */
 export type Health = 'ok' | 'warning' | 'failed' | 'unknown';
 
-export interface Verdict {
+/** What `doctor` found out about one thing that the deployment depends on. */
+export interface Diagnosis {
   status: Health;
   message: string;
   fix?: string;
@@ -12,43 +13,44 @@ export interface Verdict {
   link?: string;
 }
 
-export interface Result extends Verdict {
+/** A line of `doctor`'s output, and an item of `checks` in its JSON. */
+export interface DoctorResult extends Diagnosis {
   check: string;
   region?: string;
 }
 
-export const ok = (message: string): Verdict => ({ status: 'ok', message });
-export const warning = (message: string, fix: string): Verdict => ({ status: 'warning', message, fix });
-export const failed = (message: string, fix: string, link?: string): Verdict => ({
+export const ok = (message: string): Diagnosis => ({ status: 'ok', message });
+export const warning = (message: string, fix: string): Diagnosis => ({ status: 'warning', message, fix });
+export const failed = (message: string, fix: string, link?: string): Diagnosis => ({
   status: 'failed',
   message,
   fix,
   link,
 });
 
-export const REDEPLOY = 'Run "userdata-drift deploy", or deploy your own CDK app with --all.';
+export const REDEPLOY_FIX = 'Run "userdata-drift deploy", or deploy your own CDK app with --all.';
 
 export function consoleLink({ region }: Scope, service: string, fragment = ''): string {
   return `https://${region}.console.aws.amazon.com/${service}/home?region=${region}${fragment}`;
 }
 
-/** The first few, and how many more. */
-export function examples(names: string[]): string {
+/** Lists the first three names, and counts the rest. */
+export function firstFew(names: string[]): string {
   const shown = names.slice(0, 3).join(', ');
   return names.length > 3 ? `${shown} and ${names.length - 3} more` : shown;
 }
 
-/** Runs one check. One that throws must not hide the others. */
-export async function run(
+/** Runs `judge` and labels what it finds. An error becomes `unknown`, so that it hides no other result. */
+export async function diagnose(
   check: string,
-  judge: () => Promise<Verdict | Verdict[]>,
+  judge: () => Promise<Diagnosis | Diagnosis[]>,
   region?: string,
-): Promise<Result[]> {
-  const verdicts = await judge().catch(
-    (error: unknown): Verdict => ({
+): Promise<DoctorResult[]> {
+  const diagnoses = await judge().catch(
+    (error: unknown): Diagnosis => ({
       status: 'unknown',
       message: explain(error),
     }),
   );
-  return [verdicts].flat().map((verdict) => ({ check, region, ...verdict }));
+  return [diagnoses].flat().map((diagnosis) => ({ check, region, ...diagnosis }));
 }

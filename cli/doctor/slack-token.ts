@@ -6,63 +6,63 @@ import type { Config } from '../../core/model/config.ts';
 import { UserError } from '../../core/model/errors.ts';
 import type { Service } from '../../core/store/service.ts';
 import { usesSlack } from '../init/manifest.ts';
-import { failed, ok, type Verdict, warning } from './result.ts';
+import { type Diagnosis, failed, ok, warning } from './result.ts';
 
-const STORE = 'Store it with "userdata-drift init --secrets-only".';
+const SAVE_SECRET_FIX = 'Store it with "userdata-drift init --secrets-only".';
 
 interface SignIn {
-  verdict: Verdict;
-  /** Set if Slack took the bot token. */
+  diagnosis: Diagnosis;
+  /** Set if Slack accepted the bot token. */
   session?: { slack: WebClient; identity: AuthTestResponse };
 }
 
-/** Slack's refusal is a verdict. Anything else, such as an outage, means that we could not tell. */
-export function refusal(error: unknown): string {
+/** The error code with which Slack refused a call. Any other failure, such as an outage, is thrown. */
+export function refusalCode(error: unknown): string {
   const code = slackErrorCode(error);
   if (!code) throw new Error(slackProblem(error));
   return code;
 }
 
-function judgeIdentity(config: Config, secret: SlackSecret, identity: AuthTestResponse): Verdict {
+function judgeIdentity(config: Config, secret: SlackSecret, identity: AuthTestResponse): Diagnosis {
   const { workspaceId } = config.slack;
   if (workspaceId && ![identity.team_id, identity.enterprise_id].includes(workspaceId)) {
     const message = `The token is for workspace ${identity.team_id}, not ${workspaceId}, so every click is refused.`;
     return failed(message, 'Correct slack.workspaceId and deploy, or store the right token.');
   }
   if (allApprovers(config).length > 0 && !secret.signingSecret) {
-    return failed('No signing secret is stored, so every click is refused.', STORE);
+    return failed('No signing secret is stored, so every click is refused.', SAVE_SECRET_FIX);
   }
   return ok(`Signed in to ${identity.team} as ${identity.user}.`);
 }
 
 async function tryBotToken(config: Config, secret: SlackSecret): Promise<SignIn> {
-  if (!secret.botToken) return { verdict: failed('No bot token is stored.', STORE) };
+  if (!secret.botToken) return { diagnosis: failed('No bot token is stored.', SAVE_SECRET_FIX) };
   const slack = slackClient(config, secret.botToken);
   try {
     const identity = await slack.auth.test();
-    return { verdict: judgeIdentity(config, secret, identity), session: { slack, identity } };
+    return { diagnosis: judgeIdentity(config, secret, identity), session: { slack, identity } };
   } catch (error) {
-    const fix = `Reinstall the app for a new one. ${STORE}`;
-    return { verdict: failed(`Slack refuses the bot token (${refusal(error)}).`, fix) };
+    const fix = `Reinstall the app to get a new token. ${SAVE_SECRET_FIX}`;
+    return { diagnosis: failed(`Slack refuses the bot token (${refusalCode(error)}).`, fix) };
   }
 }
 
-function judgeWithoutSlack({ notify }: Config): Verdict {
+function judgeWithoutSlack({ notify }: Config): Diagnosis {
   if (notify.topicArn || notify.eventBus) return ok('Slack is not used.');
   return warning('Alerts go nowhere.', 'Set slack.channel or notify, and deploy.');
 }
 
-function judgeWebhook({ webhookUrl }: SlackSecret): Verdict {
-  if (!webhookUrl) return failed('No webhook URL is stored.', STORE);
+function judgeWebhook({ webhookUrl }: SlackSecret): Diagnosis {
+  if (!webhookUrl) return failed('No webhook URL is stored.', SAVE_SECRET_FIX);
   return ok('A webhook URL is stored. Only --test-alert can try it.');
 }
 
 export async function signIn({ config, deployment }: Service): Promise<SignIn> {
-  if (!usesSlack(config)) return { verdict: judgeWithoutSlack(config) };
+  if (!usesSlack(config)) return { diagnosis: judgeWithoutSlack(config) };
   const secret = await readSlackSecret(deployment).catch((error: unknown): SlackSecret => {
     // A malformed secret has the same fix as a missing one.
     if (error instanceof UserError) return {};
     throw error;
   });
-  return config.slack.webhook ? { verdict: judgeWebhook(secret) } : tryBotToken(config, secret);
+  return config.slack.webhook ? { diagnosis: judgeWebhook(secret) } : tryBotToken(config, secret);
 }

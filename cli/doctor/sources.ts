@@ -5,12 +5,12 @@ import { errorName } from '../../core/model/errors.ts';
 import { counted } from '../../core/model/plural.ts';
 import type { Row } from '../../core/model/row.ts';
 import type { Scope } from '../../core/model/scope.ts';
-import { examples, failed, ok, type Verdict, warning } from './result.ts';
+import { type Diagnosis, failed, firstFew, ok, warning } from './result.ts';
 
 const MAX_REASONS = 5;
 
-/** What the deployment's own role met with. The caller's rights would say nothing about that. */
-export function checkSourceAccess(rows: Row[]): Verdict[] {
+/** The read failures that the functions recorded. A read from here would test only the caller's rights. */
+export function checkSourceAccess(rows: Row[]): Diagnosis[] {
   const unknown = rows.filter(({ assessment }) => assessment.status === 'unknown');
   if (unknown.length === 0) return [ok(`No read has failed, for ${counted(rows.length, 'instance')}.`)];
   const byReason = Object.entries(groupBy(unknown, ({ assessment }) => assessment.reason));
@@ -19,11 +19,11 @@ export function checkSourceAccess(rows: Row[]): Verdict[] {
   return sortBy(byReason, [([, affected]) => -affected.length])
     .slice(0, MAX_REASONS)
     .map(([reason, affected]) =>
-      failed(`${examples(affected.map(({ instance }) => instance.instanceId))}: ${reason}`, fix),
+      failed(`${firstFew(affected.map(({ instance }) => instance.instanceId))}: ${reason}`, fix),
     );
 }
 
-export async function checkSourceBucket(scope: Scope, Bucket: string): Promise<Verdict> {
+export async function checkSourceBucket(scope: Scope, Bucket: string): Promise<Diagnosis> {
   try {
     const { EventBridgeConfiguration } = await s3(scope).send(
       new GetBucketNotificationConfigurationCommand({ Bucket }),

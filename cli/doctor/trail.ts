@@ -10,7 +10,7 @@ import type { Scope } from '../../core/model/scope.ts';
 import { scopeKey } from '../../core/model/scope.ts';
 import type { Service } from '../../core/store/service.ts';
 import { readSweepState } from '../../core/store/sweeps.ts';
-import { consoleLink, failed, ok, type Verdict, warning } from './result.ts';
+import { consoleLink, type Diagnosis, failed, ok, warning } from './result.ts';
 
 function selectsWrites({ FieldSelectors = [] }: AdvancedEventSelector): boolean {
   const equals = (field: string) => FieldSelectors.find(({ Field }) => Field === field)?.Equals;
@@ -47,7 +47,7 @@ export async function hasLoggingTrail(scope: Scope): Promise<boolean> {
   return false;
 }
 
-export async function checkTrail({ table, config }: Service, scope: Scope): Promise<Verdict> {
+export async function checkTrail({ table, config }: Service, scope: Scope): Promise<Diagnosis> {
   if (!(await hasLoggingTrail(scope))) {
     return failed(
       'No trail logs write calls, so some changes wait for the next sweep.',

@@ -30,24 +30,24 @@ const FLAGS: Record<string, string> = {
 
 export const listOf = (text = ''): string[] => uniq(text.split(/[\s,]+/).filter(Boolean));
 
-const answered = (values: Record<string, unknown>) =>
+const withoutBlanks = (values: Record<string, unknown>) =>
   omitBy(values, (value) => value !== true && isEmpty(value));
 
-/** The config that the answers amount to, not yet checked. */
+/** The config that the answers describe. `checkAnswers` validates it. */
 export function configOf(answers: Answers): Record<string, unknown> {
   const homeRegion = answers.region?.trim().toLowerCase();
-  return answered({
+  return withoutBlanks({
     homeRegion,
     regions: listOf(answers.regions?.toLowerCase()).filter((region) => region !== homeRegion),
     mode: answers.mode?.toLowerCase() ?? 'detect',
-    slack: answered({
+    slack: withoutBlanks({
       workspaceId: answers.slackWorkspace?.trim(),
       channel: answers.slackChannel?.trim(),
       approvers: listOf(answers.approvers),
       webhook: answers.webhook,
       apiUrl: answers.slackApiUrl?.trim(),
     }),
-    alarms: answered({ emails: listOf(answers.alarmEmail) }),
+    alarms: withoutBlanks({ emails: listOf(answers.alarmEmail) }),
     createTrail: answers.createTrail,
   });
 }

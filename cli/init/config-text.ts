@@ -50,7 +50,7 @@ function section(key: keyof typeof EXAMPLES, value: unknown): string {
   return about + yaml({ [key]: value }) + hints.join('');
 }
 
-/** A config file that explains itself, in the schema's own words. */
+/** The text of a config file, with each key's description from the schema as a comment. */
 export function configText(config: Record<string, unknown>): string {
   const keys = Object.keys(EXAMPLES) as (keyof typeof EXAMPLES)[];
   return [HEADER, ...keys.map((key) => section(key, config[key]))].join('\n');

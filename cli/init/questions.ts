@@ -13,15 +13,15 @@ function checkSoFar(answers: Answers): void {
   checkAnswers({ slackWorkspace: 'T00', ...answers });
 }
 
-/** Asks for what the flags left open. */
+/** Prompts for each answer that no flag gave. */
 export async function askQuestions(flags: Answers): Promise<Answers> {
-  // A wrong flag must not cost the answers that are typed after it.
+  // Check the flags first, so that a wrong one does not fail the command after all the questions are answered.
   checkSoFar(flags);
   const answers = { ...flags };
 
   async function ask(name: TextAnswer, message: string, { required = false, initialValue = '' } = {}) {
     const validate = (typed = '') => {
-      if (!typed.trim()) return required ? 'This one is needed' : undefined;
+      if (!typed.trim()) return required ? 'An answer is required' : undefined;
       const [error] = attempt(() => checkSoFar({ [name]: typed }));
       return error ? errorMessage(error).replace(/^--[\w-]+: /gm, '') : undefined;
     };
@@ -55,7 +55,7 @@ export async function askQuestions(flags: Answers): Promise<Answers> {
 }
 
 async function wantsTrail({ region = '', regions = '' }: Answers): Promise<boolean> {
-  // When the caller cannot tell, `doctor` says so after the deployment.
+  // If the trails cannot be read, assume that one exists: `doctor` reports a missing one after the deployment.
   const watched = listOf(`${region} ${regions}`.toLowerCase());
   const covered = await Promise.all(
     watched.map((each) => hasLoggingTrail({ region: each }).catch(() => true)),

@@ -61,7 +61,7 @@ export async function askSecrets(config: Config): Promise<SlackSecret> {
   return secrets;
 }
 
-/** A wrong token must not replace one that works. If Slack is merely out of reach, `doctor` checks later. */
+/** Throws if Slack refuses the token, so that it cannot replace a working one. Only warns if Slack is unreachable. */
 async function verifyToken(config: Config, token: string): Promise<void> {
   const identity = await slackClient(config, token)
     .auth.test()
@@ -79,7 +79,7 @@ async function verifyToken(config: Config, token: string): Promise<void> {
   }
 }
 
-/** Changes the given fields and keeps the others. */
+/** Writes these fields of the Slack secret to Secrets Manager, and keeps its other fields. */
 export async function storeSecrets(scope: Scope, config: Config, secrets: SlackSecret): Promise<void> {
   if (secrets.botToken) await verifyToken(config, secrets.botToken);
   const stored = await readSlackSecret(scope).catch((error: unknown) => {

@@ -13,23 +13,24 @@ const NETWORK_CODES = [
   'ENETUNREACH',
 ];
 
-/** An error as the user should read it. AWS's become one line that names the fix. */
+/** The message to print for an error. Credential, permission and network errors become one line that names the fix. */
 export function explain(error: unknown, action?: string): string {
   const name = errorName(error);
   const [firstLine = ''] = errorMessage(error)
     .replace(/ ?Encoded authorization failure message.*/s, '')
     .split('\n');
-  const said = firstLine.replace(/\.$/, '');
+  const reason = firstLine.replace(/\.$/, '');
   const code = error instanceof Error && 'code' in error ? String(error.code) : '';
   if (name === 'CredentialsProviderError') {
-    return `No usable AWS credentials (${said}). Pass --profile, set AWS_ACCESS_KEY_ID, or run "aws sso login".`;
+    return `No usable AWS credentials (${reason}). Pass --profile, set AWS_ACCESS_KEY_ID, or run "aws sso login".`;
   }
   if (BAD_CREDENTIALS.test(name)) {
     return `AWS refused the credentials (${name}). Sign in again, and check that the Region is enabled.`;
   }
-  if (isDenied(error)) return `AWS denied ${action ?? 'the call'} (${said}). Use credentials that allow it.`;
+  if (isDenied(error))
+    return `AWS denied ${action ?? 'the call'} (${reason}). Use credentials that allow it.`;
   if (name === 'TimeoutError' || NETWORK_CODES.includes(code)) {
-    return `Cannot reach AWS (${said || code}). Check the network, the Region and AWS_ENDPOINT_URL.`;
+    return `Cannot reach AWS (${reason || code}). Check the network, the Region and AWS_ENDPOINT_URL.`;
   }
   return errorMessage(error);
 }

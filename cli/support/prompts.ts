@@ -3,7 +3,7 @@ import { UserError } from '../../core/model/errors.ts';
 
 export const isInteractive = (): boolean => process.stdin.isTTY === true && process.stdout.isTTY === true;
 
-/** What was typed at a prompt. Ctrl-C and Escape end the command. */
+/** Waits for a prompt's answer. Ctrl-C and Escape end the command. */
 export async function answer<Value>(prompt: Promise<Value>): Promise<Exclude<Value, symbol>> {
   const value = await prompt;
   if (isCancel(value)) throw new UserError('Cancelled.');

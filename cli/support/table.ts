@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { colour, printable } from './terminal.ts';
 
-/** Users' text, made fit for one line of a terminal. */
+/** Escapes a user's text so that it takes one line of a terminal and cannot control it. */
 export const oneLine = (text: string): string =>
   printable(text).replaceAll('\n', '\\n').replaceAll('\t', ' ');
 

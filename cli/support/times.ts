@@ -2,7 +2,7 @@ import ms, { type StringValue } from 'ms';
 import * as z from 'zod';
 import { UserError } from '../../core/model/errors.ts';
 
-/** A bare number is refused: nobody could tell its unit. */
+/** Milliseconds, or undefined for what is no duration. A bare number is none, since its unit would be a guess. */
 function toDuration(text: string): number | undefined {
   const duration = /^[\d.]+\s*[a-z]+$/i.test(text.trim()) ? ms(text.trim() as StringValue) : undefined;
   return duration || undefined;

@@ -94,6 +94,29 @@ describe('doctor', () => {
     );
   });
 
+  it('tells a rollout alarm that is OK from one that has no data, is firing or does not exist', async () => {
+    const states = { healthy: 'OK', silent: 'INSUFFICIENT_DATA', firing: 'ALARM' };
+    for (const [name, state] of Object.entries(states)) await sb.setAlarm(name, state);
+    const elsewhere = `arn:aws:cloudwatch:${OTHER}:${ACCOUNT}:alarm:healthy`;
+    const config = { ...CONFIG, slack: { ...CONFIG.slack, apiUrl: sb.slack.apiUrl } };
+    const deploy = (alarms) =>
+      sb.sources.putParameter(
+        '/userdata-drift/config',
+        JSON.stringify({ ...config, readsPerSecond: 1000, rollout: { alarms } }),
+      );
+    await deploy([...Object.keys(states), elsewhere]);
+    const { checks, lines } = await doctor();
+    await deploy([]);
+    expect(checks).toContainEqual(expect.objectContaining({ check: 'rollout-alarm', status: 'ok' }));
+    expect(lines).toEqual(
+      containing(
+        'warning rollout-alarm The alarm silent in us-east-1 is in INSUFFICIENT_DATA',
+        'warning rollout-alarm The alarm firing in us-east-1 is firing',
+        'failed rollout-alarm There is no alarm healthy in eu-west-1',
+      ),
+    );
+  });
+
   it.each([
     [{}, 'No bot token is stored'],
     [{ botToken: 'xoxb-revoked' }, 'Slack refuses the bot token (invalid_auth)'],

@@ -105,6 +105,13 @@ describe('destroy', () => {
     expect(stdout).toContain(sb.deployment.bucket);
   });
 
+  it('names the cause when CloudFormation is the sandbox, which deletes nothing', async () => {
+    const env = { CDK_VALIDATION: 'false', CDK_HOME: join(sb.folder, 'cdk') };
+    const { code, stdout, stderr } = await sb.cli(['destroy', '--yes'], { env });
+    expect([code, stdout]).toEqual([2, '']);
+    expect(stderr).toMatch(/^error: .*UserdataDriftForwarder in eu-west-1 has no id.*AWS_ENDPOINT_URL.*\n$/);
+  });
+
   it('refuses during a remedy, as does a deploy that would take the remedy away', async () => {
     await sb.publish('web', '#!/bin/sh\necho new\n');
     const tags = { 'userdata-drift:desired': 'web', 'userdata-drift:allow': 'run' };
