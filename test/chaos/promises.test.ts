@@ -8,12 +8,17 @@ import { CALM, type Weather } from './weather.ts';
 const publish: Step = { do: 'publish', what: 'script' };
 const run: Step = { do: 'press', button: 'run', by: 'approver' };
 
-async function play(plan: Partial<Plan>, weather: Partial<Weather> = {}) {
+async function play(plan: Partial<Plan>, weather: Partial<Weather> = {}, lastBeat: Partial<Weather> = {}) {
   const { steps = [] } = plan;
   const { failures, totals } = await runBatch({
     seed: 0,
     plans: [{ seed: 0, source: 'published', instances: 1, steps, belated: [], unannounced: [], ...plan }],
-    weather: steps.map(() => ({ ...CALM, lasts: 25 * SECOND, ...weather })),
+    weather: steps.map((_, beat) => ({
+      ...CALM,
+      lasts: 25 * SECOND,
+      ...weather,
+      ...(beat === steps.length - 1 && lastBeat),
+    })),
   });
   if (failures.length > 0) throw new Error(failures.join('\n\n'));
   return totals;
@@ -34,6 +39,19 @@ test('2: an instance that cannot be read is unknown, and its neighbour is still 
 test('3: an alert outlasts a Slack outage, and is posted once', async () => {
   const totals = await play({ steps: [publish] }, { slack: { status: 503 }, lasts: 2 * MINUTE });
   expect(totals['Slack requests failed']).toBeGreaterThan(0);
+});
+
+test('an alert stands, once, when dispatch dies just after recording its post', async () => {
+  const totals = await play(
+    { steps: [...edit(0, 'boothook', 'original'), publish] },
+    { events: 'drop', lasts: 6 * MINUTE },
+    {
+      events: 'deliver',
+      sweep: true,
+      outage: { service: 'dynamodb', containing: '"evidence"', fault: 'crash-after' },
+    },
+  );
+  expect(totals).toMatchObject({ 'settled as: critical': 1, 'AWS fault: crash-after': 1 });
 });
 
 test('4: a version published while the canary bakes stops the rollout', async () => {

@@ -14,8 +14,8 @@ export interface Weather {
   trailLag?: number;
   /** Any call may fail, and a call that changes an instance often does. */
   flaky?: boolean;
-  /** Every call that matches meets this fault. */
-  outage?: Partial<Pick<Call, 'caller' | 'service' | 'action'>> & { fault?: AwsFault };
+  /** Every call that matches meets this fault. `containing` is text in the call's parameters. */
+  outage?: Partial<Pick<Call, 'caller' | 'service' | 'action'>> & { containing?: string; fault?: AwsFault };
   slack?: SlackEffect;
   /** A function whose triggers wait. */
   stalled?: string;
@@ -70,8 +70,9 @@ export function createSky(sandbox: Sandbox, seed: number, refusal: (call: Call) 
     // The guest's own download would be retried in real time.
     if ('X-Amz-Signature' in call.params) return undefined;
     if (refusal(call)) return 'deny';
-    const { fault = 'deny', ...outage } = weather.outage ?? {};
+    const { fault = 'deny', containing, ...outage } = weather.outage ?? {};
     const matches = Object.entries(outage).map(([field, value]) => call[field as keyof Call] === value);
+    if (containing) matches.push(JSON.stringify(call.params).includes(containing));
     if (weather.outage && !matches.includes(false)) return fault;
     const dice = diceFor(`${call.caller} ${call.action}`);
     if (!weather.flaky || !dice.chance(TOUCHES.test(call.action) ? 0.25 : 0.008)) return undefined;

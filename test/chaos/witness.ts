@@ -41,7 +41,7 @@ export function witnessEvent({ calls, now }: Sandbox, histories: History[], { de
 }
 
 /** The call reached its service, though the caller may never have heard. */
-const tookEffect = (call: Call, { hits }: Sky) =>
+export const tookEffect = (call: Call, { hits }: Sky) =>
   call.status === 200 || hits.get(call) === 'lose-response' || hits.get(call) === 'crash-after';
 
 /** Every version of every row. Of two writers of one version, only one can have been told that it succeeded. */

@@ -4,13 +4,16 @@ import { isAccepted } from '../model.ts';
 import { driftShown } from '../presses.ts';
 import type { Breach, History, Machine } from '../truth.ts';
 import type { Sky } from '../weather.ts';
+import { tookEffect } from '../witness.ts';
 import { statusOf } from './findings.ts';
 
 /** The open alerts, less those that may be repeats: Slack took them, but the product could not record that. */
-export function openAlerts({ slack, calls }: Sandbox, { hits }: Sky): Message[] {
+export function openAlerts({ slack, calls }: Sandbox, sky: Sky): Message[] {
+  const { hits } = sky;
+  // A write counts even if its caller never heard so: the post is then on record, and is not repeated.
   const recorded = JSON.stringify(
     calls.filter(
-      ({ caller, service, status }) => caller === 'dispatch' && service === 'dynamodb' && status === 200,
+      (call) => call.caller === 'dispatch' && call.service === 'dynamodb' && tookEffect(call, sky),
     ),
   );
   const upsets = [
