@@ -1,27 +1,22 @@
 // Runs histories side by side in one sandbox. They share its clock and its weather, and nothing else.
-import { uniqBy } from 'es-toolkit';
-import { HOUR, MINUTE, type Sandbox, SLACK_CONFIG, startSandbox } from '../../sandbox/index.ts';
-import { checkAlerts, checkSecrets, openAlerts } from './checks/alerts.ts';
-import { checkSaves, checkStatus, statusOf } from './checks/findings.ts';
-import { checkRuns, checkStartedAgain, checkTouches, checkWaves } from './checks/remedies.ts';
+import { GetObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { uniq } from 'es-toolkit';
+import { type Call, HOUR, MINUTE, type Sandbox, SECOND, startSandbox } from '../../sandbox/index.ts';
+import { checkSecrets } from './checks/alerts.ts';
 import { checkHeartbeat, comeToRest } from './checks/service.ts';
-import { allowedStatuses } from './model.ts';
-import { createPeople, PARAMETER_PATH } from './people.ts';
+import { CONFIG } from './config.ts';
+import { judge } from './judge.ts';
+import { createLauncher } from './launching.ts';
+import { desiredAt } from './model/desired.ts';
+import { createPeople } from './people.ts';
 import type { Plan, Step } from './plan.ts';
-import { describeBreach, describeFailure, tally, totalsOf } from './report.ts';
-import type { Breach, History, Machine } from './truth.ts';
+import { createPublisher } from './publishing.ts';
+import type { Recording } from './recording.ts';
+import { saveEvidence } from './report.ts';
+import { tally } from './totals.ts';
+import type { History, Manifest } from './truth.ts';
 import { CALM, createSky, type Weather } from './weather.ts';
-import { instanceIn, witnessCalls, witnessEvent } from './witness.ts';
-
-/** Waits are short, so that a history of a few minutes gets through grace periods and whole rollouts. */
-const CONFIG = {
-  mode: 'remediate' as const,
-  slack: SLACK_CONFIG,
-  sources: { parameterPaths: [PARAMETER_PATH] },
-  grace: { instanceMinutes: 0.25 },
-  rollout: { bakeMinutes: 0.5 },
-  digest: { enabled: false },
-};
+import { createEventWitness, instanceIn } from './witness.ts';
 
 /** For how many beats a person waits for a button to appear. */
 const PATIENCE = 5;
@@ -34,23 +29,58 @@ export interface Batch {
   weather: Weather[];
 }
 
-function createStage(sandbox: Sandbox, seed: number) {
-  const histories: History[] = [];
+const emptyHistory = (plan: Plan): History => ({
+  ...{ plan, contents: {}, sources: { main: [], other: [], missing: [] } },
+  ...{ machines: [], refreshes: [], presses: [], cancels: [], approvals: [], log: [] },
+});
+
+/** The sandbox runs no PowerShell, so a Windows guest is told how its desired version ends, unless one is on its way. */
+function answerForWindows({ guests, commands }: Sandbox, histories: History[]) {
+  for (const history of histories.filter(({ plan }) => plan.platform === 'windows')) {
+    for (const machine of history.machines) {
+      if (commands.some(({ InstanceId, Status }) => InstanceId === machine.id && Status === 'Pending')) continue;
+      const fails = desiredAt(history, machine)?.kind === 'failing';
+      const StandardOutputContent = `userdata-drift: ${fails ? 'failed exit=3 step=1' : 'succeeded'}\r\n`;
+      guests.set(machine.id, { result: { Status: fails ? 'Failed' : 'Success', StandardOutputContent } });
+    }
+  }
+}
+
+function createStage(sandbox: Sandbox, { seed, plans }: Batch) {
+  const histories = plans.map(emptyHistory);
   const fates: string[] = [];
   const weatherLog: History['log'] = [];
-  const sky = createSky(sandbox, seed, (call) => {
-    const machine = histories.flatMap(({ machines }) => machines).find(({ id }) => id === instanceIn(call));
-    if (call.action === 'StartInstances') return machine?.lacksCapacity === true;
-    return call.action === 'DescribeInstanceAttribute' && machine?.readsDenied === true;
-  });
-  const people = createPeople(sandbox, sky);
+  const witness = createEventWitness(sandbox, histories);
+  const publisher = createPublisher(sandbox);
+  const launcher = createLauncher(sandbox, publisher, witness);
+
+  function isRefused(call: Call) {
+    const machine = () => histories.flatMap(({ machines }) => machines).find(({ id }) => id === instanceIn(call));
+    if (call.action === 'StartInstances') return !call.params.DryRun && machine()?.lacksCapacity === true;
+    if (call.action === 'DescribeInstanceAttribute') return machine()?.readsDeniedAt !== undefined;
+    return publisher.isDenied(call);
+  }
+  const sky = createSky(sandbox, seed, isRefused);
+  const people = createPeople(sandbox, sky, publisher, launcher);
   sandbox.guests.allowAll();
   sandbox.events.setFate((event) => {
-    witnessEvent(sandbox, histories, event);
+    witness.note(event);
     const fate = sky.fate();
     fates.push(fate);
     return fate;
   });
+
+  async function begin() {
+    sky.set({ ...CALM, events: 'drop' });
+    for (const history of histories) await publisher.publish(history, 'script');
+    // EC2 gives times to the second, and it must be clear that the first version came before the first boot.
+    await sandbox.advance(2 * SECOND);
+    for (const history of histories) {
+      while (history.machines.length < history.plan.instances) await launcher.launch(history);
+    }
+    await sandbox.advance(6 * MINUTE);
+    await sandbox.sweep();
+  }
 
   /** In each beat every history takes its next step, and then the product runs for as long as the weather lasts. */
   async function play(stepsOf: (plan: Plan) => Step[], beats: Weather[]) {
@@ -59,91 +89,71 @@ function createStage(sandbox: Sandbox, seed: number) {
       sky.set(weather);
       weatherLog.push({ at: sandbox.now(), text: `weather ${JSON.stringify(weather)}` });
       for (const player of players) {
-        const [step] = player.steps;
-        if (!step) continue;
-        const taken = await people.take(player.history, step);
-        if (!taken && step.do === 'press' && player.waited++ < PATIENCE) continue;
-        player.steps.shift();
-        player.waited = 0;
+        const movedOn = await people.takeNext(player.history, player.steps, player.waited >= PATIENCE);
+        player.waited = movedOn ? 0 : player.waited + 1;
       }
+      answerForWindows(sandbox, histories);
       if (weather.sweep) await sandbox.sweep();
       await sandbox.advance(weather.lasts);
+      await findMembers();
     }
   }
-  return { histories, fates, weatherLog, sky, people, play };
+  const findMembers = () => launcher.findMembers(histories);
+  return { histories, fates, weatherLog, sky, begin, play, findMembers };
 }
 
-async function runIn(sandbox: Sandbox, { seed, plans, weather }: Batch) {
-  const { histories, fates, weatherLog, sky, people, play } = createStage(sandbox, seed);
-  const breaches = new Map<History, Breach[]>();
-  function checkEach(check: (history: History, machine: Machine) => Iterable<Breach>) {
-    witnessCalls(sandbox, sky, histories);
-    for (const history of histories) {
-      const found = history.machines.flatMap((machine) => [...check(history, machine)]);
-      breaches.set(history, [...(breaches.get(history) ?? []), ...found]);
-    }
+async function readManifests({ client, deployment }: Sandbox, ids: string[]) {
+  const s3 = client(S3Client);
+  const manifests: Record<string, Manifest> = {};
+  for (const id of uniq(ids)) {
+    const { Body } = await s3.send(new GetObjectCommand({ Bucket: deployment.bucket, Key: `manifests/${id}.json` }));
+    manifests[id] = JSON.parse((await Body?.transformToString()) ?? '');
   }
+  return manifests;
+}
 
-  sky.set({ ...CALM, events: 'drop' });
-  for (const plan of plans) histories.push(await people.begin(plan));
-  await sandbox.advance(6 * MINUTE);
-  await sandbox.sweep();
-
-  await play(({ steps }) => steps, weather);
+async function record(sandbox: Sandbox, batch: Batch) {
+  const { histories, fates, weatherLog, sky, begin, play, findMembers } = createStage(sandbox, batch);
+  await begin();
+  await play(({ steps }) => steps, batch.weather);
   await play(() => [], [CALM]);
-  const shared = await comeToRest(sandbox, sky);
-  const alerts = openAlerts(sandbox, sky);
-  checkEach(checkStatus);
-  checkEach((history, machine) => checkAlerts(history, machine, alerts));
-  checkEach((_, machine) => checkStartedAgain(sandbox, machine));
-  const settled = histories.flatMap((history) =>
-    history.machines.map((machine) => ({
-      status: statusOf(machine),
-      allowed: allowedStatuses(history, machine),
-    })),
-  );
-  const approvals = (await sandbox.items()).filter(({ pk }) => pk === 'APPROVALS');
+  const restless = await comeToRest(sandbox, sky, findMembers);
+  const rest = { at: sandbox.now(), messages: structuredClone(sandbox.slack.messages) };
 
   await sandbox.advance(73 * HOUR);
   await play(({ belated }) => belated, [CALM]);
-
   await play(({ unannounced }) => unannounced, Array(4).fill(UNANNOUNCED));
   await sandbox.sweep();
-  checkEach(checkStatus);
+  const endedAt = sandbox.now();
 
-  checkEach((history, machine) => [
-    ...checkSaves(history, machine),
-    ...checkTouches(history, machine),
-    ...checkRuns(sandbox, history, machine),
-    ...checkWaves(history),
-  ]);
-  const totals = {
-    ...totalsOf(sandbox, sky, histories),
-    ...tally('event', fates),
-    ...tally(
-      'approval',
-      approvals.map(({ state }) => String(state)),
-    ),
-    ...tally(
-      'settled as',
-      settled.map(({ status }) => status),
-    ),
-    'settled with more than one status allowed': settled.filter(({ allowed }) => allowed.length > 1).length,
+  const breaches = [...restless, ...(await checkHeartbeat(sandbox, sky)), ...(await checkSecrets(sandbox))];
+  for (const machine of histories.flatMap(({ machines }) => machines)) {
+    machine.guestLog = sandbox.guests.read(machine.id, 'ran');
+  }
+  const table = await sandbox.items();
+  const approvalIds = [
+    ...table.filter(({ pk }) => pk === 'APPROVALS').map(({ id }) => String(id)),
+    ...histories.flatMap(({ presses }) => presses.map(({ approvalId }) => approvalId)),
+  ];
+  const recording: Recording = {
+    ...{ seed: batch.seed, histories, weather: weatherLog, rest, endedAt, table, breaches },
+    manifests: await readManifests(sandbox, approvalIds),
+    calls: sky.recordedCalls(),
+    slackRequests: sandbox.slack.requests,
+    commands: sandbox.commands,
+    logs: sandbox.logs,
   };
-  shared.push(...(await checkHeartbeat(sandbox, sky)), ...(await checkSecrets(sandbox)));
-
-  const failures = [...breaches]
-    .filter(([, found]) => found.length > 0)
-    .map(([history, found]) => describeFailure(history, uniqBy(found, describeBreach), weatherLog));
-  const ofAll = shared.map((breach) => `Seed ${seed}, with its whole batch. ${describeBreach(breach)}`);
-  return { failures: [...failures, ...ofAll], totals };
+  const killed = sandbox.invocations.filter(({ error }) => error === 'Killed');
+  const counts = { ...tally('event', fates), invocations: sandbox.invocations.length, 'invocations killed': killed.length };
+  return { recording, counts };
 }
 
 export async function runBatch(batch: Batch) {
   const sandbox = await startSandbox({ config: CONFIG, concurrent: true });
-  try {
-    return await runIn(sandbox, batch);
-  } finally {
-    await sandbox.stop();
+  const { recording, counts } = await record(sandbox, batch).finally(sandbox.stop);
+  const { failures, totals } = judge(recording);
+  if (failures.length > 0) {
+    failures.push(`The table, the AWS calls and the Slack requests are in ${saveEvidence(recording, failures)}`);
   }
+  return { failures, totals: { ...totals, ...counts } as typeof totals };
 }

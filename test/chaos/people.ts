@@ -1,23 +1,21 @@
-// Takes a plan's steps in AWS. None of them waits, so that the histories of a batch move in step.
+// Takes a plan's steps. None of them moves the clock, so that the histories of a batch stay in step.
 import {
+  AttachVolumeCommand,
+  CreateVolumeCommand,
+  DetachVolumeCommand,
   EC2Client,
-  RunInstancesCommand,
   StartInstancesCommand,
   StopInstancesCommand,
   TerminateInstancesCommand,
 } from '@aws-sdk/client-ec2';
-import { DeleteObjectCommand, S3Client } from '@aws-sdk/client-s3';
-import { base64, IMAGE_ID, tagList } from '../../sandbox/helpers/ec2.ts';
-import type { Sandbox } from '../../sandbox/index.ts';
-import { type Content, createContent, isValid, type Kind, repackaged } from './contents.ts';
-import type { Edit, Plan, Publication, Step } from './plan.ts';
+import { MINUTE, type Sandbox } from '../../sandbox/index.ts';
+import { bytesOf, isValid } from './contents.ts';
+import { type Launcher, sourceTag } from './launching.ts';
+import type { Edit, Retagging, Step } from './plan.ts';
 import { cancel, press } from './presses.ts';
-import { type History, type Machine, stateOf, storedAt } from './truth.ts';
+import { invent, lastValid, type Publisher, repackage } from './publishing.ts';
+import { type History, isAlive, type Machine, sourceAt, stateAt, storedAt } from './truth.ts';
 import type { Sky } from './weather.ts';
-
-export const PARAMETER_PATH = '/chaos';
-
-const MAX_INSTANCES = 3;
 
 const STATE_CHANGES = {
   stop: { from: ['running'], Command: StopInstancesCommand },
@@ -25,123 +23,91 @@ const STATE_CHANGES = {
   terminate: { from: ['running', 'stopped'], Command: TerminateInstancesCommand },
 };
 
-export function createPeople(sandbox: Sandbox, sky: Sky) {
-  const ec2 = sandbox.client(EC2Client, { as: { user: 'carol' } });
-  const nameOf = ({ plan }: History) => `history-${plan.seed}`;
+function contentToWrite(history: History, machine: Machine, what: Edit) {
+  if (what === 'desired') return lastValid(history, sourceAt(machine))?.content ?? machine.launchedWith;
+  if (what === 'original') return machine.launchedWith;
+  return what === 'gzipped' ? repackage(history, storedAt(machine)) : invent(history, what);
+}
 
-  function remember(history: History, content: Content) {
-    history.contents.set(content.hash, content);
-    return content;
-  }
-  const invent = (history: History, kind: Kind) =>
-    remember(history, createContent(kind, `${kind}-${history.plan.seed}-${history.contents.size}`));
+export function createPeople(sandbox: Sandbox, sky: Sky, publisher: Publisher, launcher: Launcher) {
+  const ec2For = ({ region }: Machine) => sandbox.client(EC2Client, { as: { user: 'carol' }, region });
 
-  const lastValid = ({ versions }: History) => versions.findLast(({ content }) => isValid(content))?.content;
-
-  function contentToPublish(history: History, what: Publication) {
-    const { versions, plan } = history;
-    // A parameter holds only text, and loses its past when it is deleted.
-    if (plan.source === 'ssm' && ['empty', 'repackaged', 'nothing'].includes(what))
-      return invent(history, 'headerless');
-    if (what === 'nothing') return undefined;
-    if (what === 'earlier') return versions.at(-2)?.content ?? versions[0]?.content;
-    if (what !== 'repackaged') return invent(history, what);
-    return remember(history, repackaged(lastValid(history) ?? invent(history, 'script')));
-  }
-
-  async function publish(history: History, what: Publication) {
-    const content = contentToPublish(history, what);
-    const name = nameOf(history);
-    const object = { Bucket: sandbox.deployment.bucket, Key: `desired/${name}` };
-    if (!content) await sandbox.client(S3Client).send(new DeleteObjectCommand(object));
-    else if (history.plan.source === 'published') await sandbox.publish(name, content.bytes);
-    else if (history.plan.source === 'ssm')
-      await sandbox.sources.putParameter(`${PARAMETER_PATH}/${name}`, String(content.bytes));
-    history.versions.push({ at: sandbox.now(), content });
-    return `publish ${content?.name ?? 'nothing'}${what === 'repackaged' ? ' repackaged' : ''}`;
-  }
-
-  async function launch(history: History) {
-    const launchedWith = lastValid(history);
-    if (!launchedWith || history.machines.length === MAX_INSTANCES) return undefined;
-    const sources = {
-      published: nameOf(history),
-      ssm: `ssm:${PARAMETER_PATH}/${nameOf(history)}`,
-      baseline: '',
-    };
-    const source = sources[history.plan.source];
-    const tags = { 'userdata-drift:allow': 'restart', ...(source && { 'userdata-drift:desired': source }) };
-    const { Instances } = await ec2.send(
-      new RunInstancesCommand({
-        ...{ ImageId: IMAGE_ID, MinCount: 1, MaxCount: 1, UserData: base64(launchedWith.bytes) },
-        NetworkInterfaces: [{ DeviceIndex: 0, AssociatePublicIpAddress: false }],
-        TagSpecifications: [{ ResourceType: 'instance', Tags: tagList(tags) }],
-      }),
+  async function replaceRoot(machine: Machine) {
+    const ec2 = ec2For(machine);
+    const { BlockDeviceMappings: [root] = [], Placement } = (await sandbox.ec2.describe(machine.id)) ?? {};
+    const attachment = { InstanceId: machine.id, Device: root?.DeviceName };
+    await ec2.send(new DetachVolumeCommand({ ...attachment, VolumeId: root?.Ebs?.VolumeId }));
+    const { VolumeId } = await ec2.send(
+      new CreateVolumeCommand({ Size: 8, AvailabilityZone: Placement?.AvailabilityZone }),
     );
-    const id = String(Instances?.[0]?.InstanceId);
-    history.machines.push({ id, launchedWith, states: [], writes: [], reads: [], attempts: [], saves: [] });
-    return `launch ${id}`;
+    await ec2.send(new AttachVolumeCommand({ ...attachment, VolumeId }));
+    machine.rootReplacements.push({ at: sandbox.now() });
   }
 
-  function contentToWrite(history: History, machine: Machine, what: Edit) {
-    if (what === 'desired') return lastValid(history) ?? machine.launchedWith;
-    if (what === 'original') return machine.launchedWith;
-    return what === 'repackaged' ? remember(history, repackaged(storedAt(machine))) : invent(history, what);
+  async function retag(history: History, machine: Machine, to: Retagging) {
+    // A tag can be missed only if it was seen, which is certain only once, and for those launched at the start.
+    const wasSeen = history.machines.indexOf(machine) < history.plan.instances;
+    if (!wasSeen || (to === 'none' && machine.sources.some(({ source }) => !source))) return false;
+    if (to === 'copy' && !isValid(storedAt(machine))) return false;
+    if (to === 'copy') await publisher.publishOther(history, storedAt(machine));
+    if (to === 'sibling') await publisher.publishOther(history);
+    const sources = { sibling: 'other', copy: 'other', missing: 'missing', main: 'main', none: undefined } as const;
+    await sandbox.ec2.tag(machine.id, sourceTag(history, sources[to]));
+    machine.sources.push({ at: sandbox.now(), source: sources[to] });
+    return true;
   }
 
   async function actOn(history: History, machine: Machine, step: Extract<Step, { on: number }>) {
-    const state = stateOf(machine) ?? 'pending';
-    if (state === 'shutting-down' || state === 'terminated') return false;
+    const state = stateAt(machine) ?? 'pending';
+    if (step.do === 'retag') return retag(history, machine, step.to);
+    if ((step.do === 'write' || step.do === 'replace-root') && state !== 'stopped') return false;
     if (step.do === 'write') {
-      if (state !== 'stopped') return false;
       for (const what of step.what)
-        await sandbox.ec2.modify(machine.id, contentToWrite(history, machine, what).bytes);
+        await sandbox.ec2.modify(machine.id, bytesOf(contentToWrite(history, machine, what)));
     } else if (step.do === 'revoke') {
       await sandbox.ec2.tag(machine.id, { 'userdata-drift:allow': null });
       machine.revokedAt ??= sandbox.now();
-    } else if (step.do === 'exhaust-capacity') machine.lacksCapacity = true;
-    else if (step.do === 'deny-reads') machine.readsDenied = true;
+    } else if (step.do === 'replace-root') await replaceRoot(machine);
+    else if (step.do === 'exhaust-capacity') machine.lacksCapacity = true;
+    else if (step.do === 'deny-reads') machine.readsDeniedAt ??= sandbox.now();
     else {
       const { from, Command } = STATE_CHANGES[step.do];
       if (!from.includes(state)) return false;
-      await ec2.send(new Command({ InstanceIds: [machine.id] }) as StopInstancesCommand);
+      await ec2For(machine).send(new Command({ InstanceIds: [machine.id] }) as StopInstancesCommand);
     }
     return true;
   }
 
   async function perform(history: History, step: Step) {
     if ('on' in step) {
-      // Those launched later take their turn too.
-      const machine = history.machines.at(-1 - step.on);
-      return machine && (await actOn(history, machine, step)) ? `${step.do} ${machine.id}` : undefined;
+      const machine = history.machines.filter((each) => isAlive(each)).at(-1 - step.on);
+      if (!machine || !(await actOn(history, machine, step))) return undefined;
+      return `${step.do} ${'to' in step ? `${step.to} ` : ''}${machine.id}`;
     }
-    if (step.do === 'publish') return publish(history, step.what);
+    if (step.do === 'publish') return publisher.publish(history, step.what);
     if (step.do === 'press') return press(sandbox, history, step);
     if (step.do === 'cancel') return cancel(sandbox, sky, history);
     // A baseline is whatever is first seen, which is certain only for those launched at the start.
-    return step.do === 'launch' && history.plan.source !== 'baseline' ? launch(history) : undefined;
+    const hasBaseline = history.plan.source === 'baseline';
+    return step.do === 'launch' && !hasBaseline && (await launcher.launch(history)) ? 'launch' : undefined;
   }
 
-  return {
-    async begin(plan: Plan) {
-      const history: History = {
-        plan,
-        contents: new Map(),
-        versions: [],
-        machines: [],
-        approvals: [],
-        log: [],
-      };
-      await publish(history, 'script');
-      for (let count = 0; count < plan.instances; count++) await launch(history);
-      return history;
-    },
-    /** False if the step cannot be taken as things are. */
-    async take(history: History, step: Step) {
-      const at = sandbox.now();
-      const text = await perform(history, step);
-      if (text) history.log.push({ at, text });
-      return text !== undefined;
-    },
-  };
+  /** Takes the first of `steps` off the list, unless it is a wait that has not ended or a press that finds no button. */
+  async function takeNext(history: History, steps: Step[], isOutOfPatience: boolean): Promise<boolean> {
+    const [step] = steps;
+    if (!step) return true;
+    const at = sandbox.now();
+    if (step.do === 'wait') {
+      if (at < (history.log.at(-1)?.at ?? 0) + step.minutes * MINUTE) return false;
+      steps.shift();
+      return takeNext(history, steps, false);
+    }
+    const text = await perform(history, step);
+    if (text) history.log.push({ at, text });
+    else if (step.do === 'press' && (step.about || !isOutOfPatience)) return false;
+    else if (step.do === 'cancel' && history.plan.rule && !isOutOfPatience) return false;
+    steps.shift();
+    return true;
+  }
+  return { takeNext };
 }

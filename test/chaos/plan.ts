@@ -1,23 +1,59 @@
+// What a seed stands for: a fleet, and the steps that people take with it.
+import { needsSecondApprover, type Remedy } from './config.ts';
+import type { Platform } from './contents.ts';
 import { createDice, type Dice } from './dice.ts';
 
 export type Publication =
-  'script' | 'failing' | 'empty' | 'headerless' | 'earlier' | 'repackaged' | 'nothing';
-export type Edit = 'desired' | 'original' | 'repackaged' | 'script' | 'boothook' | 'noise';
-export type Button = 'run' | 'run-and-store' | 'store' | 'restart' | 'accept';
-export type Presser = 'approver' | 'twice' | 'from-old-copy' | 'outsider' | 'forger';
+  | 'script'
+  | 'failing'
+  | 'empty'
+  | 'invalid'
+  | 'earlier'
+  /** The current content: as it is, gzipped anew, or in a template version with another image. */
+  | 'again'
+  | 'gzipped'
+  | 'new-image'
+  /** The source is deleted, or the product is denied it until the next publication. */
+  | 'nothing'
+  | 'unreadable';
+export type Edit = 'desired' | 'original' | 'gzipped' | 'script' | 'boothook' | 'noise';
+/** `sibling` is another source of the current release, and `copy` is one that holds what the instance stores. */
+export type Retagging = 'sibling' | 'copy' | 'missing' | 'none' | 'main';
+export type Button = Remedy | 'accept' | 'snooze';
+export type Presser = 'approver' | 'both' | 'twice' | 'from-old-copy' | 'outsider' | 'forger';
 
-/** One thing that people do. `on` is an instance's place in its history. */
+type InstanceStep =
+  'stop' | 'start' | 'terminate' | 'replace-root' | 'revoke' | 'exhaust-capacity' | 'deny-reads';
+
+/** One thing that people do. `on` counts a history's live instances, from the newest. */
 export type Step =
   | { do: 'publish'; what: Publication }
   | { do: 'write'; on: number; what: Edit[] }
-  | { do: 'stop' | 'start' | 'terminate' | 'revoke' | 'exhaust-capacity' | 'deny-reads'; on: number }
-  | { do: 'press'; button: Button; by: Presser }
-  | { do: 'launch' | 'cancel' | 'wait' };
+  | { do: 'retag'; on: number; to: Retagging }
+  | { do: InstanceStep; on: number }
+  | { do: 'press'; button: Button; by: Presser; about?: 'unknown' }
+  | { do: 'wait'; minutes: number }
+  | { do: 'launch' | 'cancel' };
 
-export interface Plan {
-  seed: number;
-  source: 'published' | 'ssm' | 'baseline';
+export interface Fleet {
+  /** `group` is an Auto Scaling group's launch template. */
+  source: 'published' | 'ssm' | 'baseline' | 'group';
+  /** The source holds a thin bootstrap's script, and the user data is only its loader. */
+  thin?: boolean;
+  platform: Platform;
+  /** `both` alternates. */
+  regions: 'home' | 'second' | 'both';
   instances: number;
+  /** The remedy of the rule that covers these instances. */
+  rule?: Remedy;
+  /** Whether versions carry a release name: one for each new content, or always the same. */
+  releases?: 'named' | 'reused';
+  /** What a stop would cost. */
+  stopLoses?: 'public-address' | 'hibernation' | 'instance-store' | 'spot-capacity';
+}
+
+export interface Plan extends Fleet {
+  seed: number;
   steps: Step[];
   /** Taken days later, when every button on the screen has expired. */
   belated: Step[];
@@ -25,57 +61,157 @@ export interface Plan {
   unannounced: Step[];
 }
 
-export const edit = (on: number, ...what: Edit[]): Step[] => [
-  { do: 'stop', on },
-  { do: 'write', on, what },
-  { do: 'start', on },
-];
+const whileStopped = (on: number, step: Step): Step[] => [{ do: 'stop', on }, step, { do: 'start', on }];
+export const edit = (on: number, ...what: Edit[]) => whileStopped(on, { do: 'write', on, what });
+export const publish = (what: Publication): Step => ({ do: 'publish', what });
+const wait = (minutes: number): Step => ({ do: 'wait', minutes });
+const CANCEL: Step = { do: 'cancel' };
 
-function randomEdit(dice: Dice, on: number): Step[] {
-  const what = () =>
-    dice.weighted({ desired: 5, original: 2, repackaged: 1, script: 4, boothook: 3, noise: 1 });
-  return dice.chance(0.2) ? edit(on, what(), dice.pick(['original', 'desired'])) : edit(on, what());
-}
-
-function randomPublication(dice: Dice): Step {
-  const weights = { script: 12, failing: 4, empty: 1, headerless: 1, earlier: 2, repackaged: 1, nothing: 1 };
-  return { do: 'publish', what: dice.weighted(weights) };
-}
-
-function randomPress(dice: Dice): Step {
+function randomFleet(dice: Dice): Fleet {
+  const source = dice.weighted({ published: 11, ssm: 2, baseline: 3, group: 4 });
+  const regions = dice.weighted({ home: 8, second: 1, both: source === 'published' ? 2 : 0 });
+  if (source === 'group') {
+    const rule = dice.chance(0.7) ? 'refresh' : undefined;
+    return { source, platform: 'linux', regions, instances: 2, rule };
+  }
+  const thin = source !== 'baseline' && dice.chance(0.15);
+  const remedy = thin ? 'run' : dice.weighted({ run: 4, 'run-and-store': 1, store: 3, restart: 2 });
+  const rule = dice.chance(0.45) ? remedy : undefined;
+  const losses = ['public-address', 'hibernation', 'instance-store', 'spot-capacity'] as const;
   return {
-    do: 'press',
-    button: dice.weighted({ run: 3, 'run-and-store': 3, store: 1, restart: 4, accept: 2 }),
-    by: dice.weighted({ approver: 12, twice: 3, 'from-old-copy': 3, outsider: 1, forger: 1 }),
+    source,
+    thin,
+    platform: !thin && dice.chance(0.12) ? 'windows' : 'linux',
+    regions,
+    instances: regions === 'both' ? 2 : dice.pick(rule ? [1, 1, 1, 1, 2, 3] : [1, 1, 1, 1, 1, 1, 2, 2, 3]),
+    rule,
+    releases: source === 'published' ? dice.pick([undefined, undefined, 'named', 'named', 'reused']) : undefined,
+    stopLoses: rule === 'restart' && dice.chance(0.3) ? dice.pick(losses) : undefined,
   };
 }
 
-/** Something that gets in the way of a finding or a rollout. */
-function interference(dice: Dice, on: number): Step[] {
-  const what = dice.weighted({ cancel: 5, stop: 5, start: 2, terminate: 2, launch: 2, revoke: 1, wait: 3 });
-  return [what === 'cancel' || what === 'launch' || what === 'wait' ? { do: what } : { do: what, on }];
+/** Random runs of steps, each of which suits the fleet. */
+function createScenes(dice: Dice, seed: number, fleet: Fleet) {
+  const { source, thin, rule } = fleet;
+  const isGroup = source === 'group';
+  const hasTag = source === 'published' || source === 'ssm';
+  const anyInstance = () => dice.below(fleet.instances);
+  const oneOf = <Name extends string>(scenes: Record<Name, [weight: number | false | undefined, Step[]]>) => {
+    const entries = Object.entries<(typeof scenes)[Name]>(scenes);
+    const name = dice.weighted(Object.fromEntries(entries.map(([key, [weight]]) => [key, weight || 0])));
+    return scenes[name as Name][1];
+  };
+
+  function press(button: Button, about?: 'unknown'): Step {
+    const both = needsSecondApprover(seed) ? 40 : 3;
+    const by = dice.weighted({ approver: 12, both, twice: 2, 'from-old-copy': 3, outsider: 1, forger: 1 });
+    return { do: 'press', button, by, about };
+  }
+  const remedy = () =>
+    press(dice.weighted({ run: 3, 'run-and-store': 3, store: 1, restart: 4, refresh: isGroup ? 30 : 0 }));
+  const setAside = () => press(dice.pick(['accept', 'snooze']));
+  const sameContent = () => publish(dice.weighted({ again: 1, gzipped: 1, 'new-image': isGroup ? 1 : 0 }));
+  const newContent = () => publish(dice.weighted({ script: 3, failing: 1 }));
+
+  function handEdit(on = anyInstance()) {
+    const what = dice.weighted({ desired: 5, original: 2, gzipped: 1, script: 4, boothook: 3, noise: 1 });
+    return dice.chance(0.2) ? edit(on, what, dice.pick(['original', 'desired'])) : edit(on, what);
+  }
+
+  const drift = () =>
+    oneOf({
+      'a release': [source !== 'baseline' && 16, [newContent()]],
+      'a bad release': [source !== 'baseline' && 3, [publish(dice.pick(['empty', 'invalid', 'nothing']))]],
+      'a rollback': [source !== 'baseline' && 2, [publish('earlier')]],
+      'no news': [source !== 'baseline' && 1, [sameContent()]],
+      'an edit': [!thin && 10, handEdit()],
+    });
+
+  const interference = (on = anyInstance()) =>
+    oneOf({
+      cancel: [5, [CANCEL]],
+      stop: [!isGroup && 5, [{ do: 'stop', on }]],
+      start: [2, [{ do: 'start', on }]],
+      terminate: [!isGroup && 2, [{ do: 'terminate', on }]],
+      launch: [2, [{ do: 'launch' }]],
+      revoke: [!isGroup && 1, [{ do: 'revoke', on }]],
+      wait: [3, [wait(0.5)]],
+    });
+
+  /** Drift, a decision and interference. Any but the first may be left out. */
+  const ordinary = () => [
+    ...drift(),
+    ...(dice.chance(0.15) ? interference() : []),
+    ...(dice.chance(0.8) ? [dice.chance(0.25) ? setAside() : remedy()] : []),
+    ...(dice.chance(0.7) ? interference() : []),
+  ];
+
+  /** Someone gets in a rule's way, or lets it act. */
+  function underRule(on = anyInstance()) {
+    const sibling: Step = { do: 'retag', on, to: 'sibling' };
+    const waitsForStop = rule === 'store' || rule === 'run-and-store';
+    return oneOf({
+      'it acts': [4, [publish('script'), wait(3), waitsForStop ? { do: 'stop', on } : sameContent()]],
+      'it fails': [2, [publish('failing'), wait(3), sameContent()]],
+      'it is cancelled': [4, [publish('script'), CANCEL, sameContent()]],
+      'its release is cancelled': [fleet.releases === 'named' && 4, [publish('script'), CANCEL, sibling]],
+      'a person is cancelled': [2, [publish('script'), remedy(), CANCEL]],
+      'it is set aside': [2, [publish('script'), wait(dice.pick([0, 1.5])), setAside()]],
+      'its write is set aside': [waitsForStop && 8, [publish('script'), wait(3), setAside(), { do: 'stop', on }]],
+      'a member is edited first': [isGroup && 3, [...edit(on, 'boothook'), publish('script')]],
+      'a member is edited meanwhile': [
+        isGroup && 4,
+        [{ do: 'stop', on }, publish('script'), wait(0.3), { do: 'write', on, what: ['boothook'] }],
+      ],
+      'the group grows': [isGroup && 4, [publish('script'), wait(0.3), { do: 'launch' }]],
+    });
+  }
+
+  /** An edit, and something that might hide it or close it. */
+  function coverUp(on = anyInstance()) {
+    const planted = edit(on, dice.pick(['boothook', 'boothook', 'script']));
+    const retag = (to: Retagging): Step => ({ do: 'retag', on, to });
+    const blinding = dice.pick([retag('none'), retag('missing'), publish('unreadable'), publish('nothing')]);
+    return oneOf({
+      'no source': [hasTag && 4, [blinding, ...planted]],
+      'a source that agrees': [source === 'published' && 4, [...planted, retag('copy')]],
+      'an accepted loss': [hasTag && 3, [retag('none'), ...planted, press('accept', 'unknown')]],
+      'a loss afterwards': [hasTag && 3, [...planted, retag('none'), press('accept', 'unknown')]],
+      'a source that comes back': [hasTag && 1, [blinding, ...handEdit(on), retag('main'), publish('again')]],
+      releases: [source !== 'baseline' && 2, [...planted, ...(dice.chance(0.5) ? [press('accept')] : []), newContent()]],
+      'a snooze': [2, [...edit(on, 'script'), press('snooze'), ...edit(on, dice.pick(['script', 'boothook']))]],
+    });
+  }
+
+  function newRoot(on = anyInstance()) {
+    const stores = thin || dice.chance(0.4) ? [] : edit(on, 'desired');
+    return [...whileStopped(on, { do: 'replace-root', on }), publish('script'), ...stores];
+  }
+
+  const next = () =>
+    oneOf({
+      ordinary: [10, ordinary()],
+      'under a rule': [rule && source !== 'baseline' && 30, underRule()],
+      'a cover-up': [!thin && 6, coverUp()],
+      'a new root volume': [hasTag && (thin ? 6 : 1.5), newRoot()],
+    });
+  const unannounced = () =>
+    oneOf({
+      nothing: [9, []],
+      drift: [9, drift()],
+      'an edited loader': [thin && 6, edit(0, dice.pick(['script', 'boothook']))],
+      'an unreadable instance': [2, [{ do: 'deny-reads', on: 0 }, ...edit(0, 'script')]],
+    });
+  return { next, unannounced, remedy };
 }
 
-/** Rounds of drift, a decision and interference. Any of them may be left out. */
 export function randomPlan(seed: number): Plan {
   const dice = createDice(`plan ${seed}`);
-  const source = dice.weighted({ published: 6, ssm: 2, baseline: 2 });
-  const instances = dice.pick([1, 1, 1, 1, 1, 1, 2, 2, 2, 3]);
-  const anyInstance = () => dice.below(instances);
-  const drift = () =>
-    source !== 'baseline' && dice.chance(0.65) ? [randomPublication(dice)] : randomEdit(dice, anyInstance());
-
+  const fleet = randomFleet(dice);
+  const scenes = createScenes(dice, seed, fleet);
   const steps: Step[] = dice.chance(0.02) ? [{ do: 'exhaust-capacity', on: 0 }] : [];
-  const length = dice.pick([3, 3, 3, 4, 4, 6, 8]);
-  while (steps.length < length) {
-    steps.push(...drift());
-    if (dice.chance(0.15)) steps.push(...interference(dice, anyInstance()));
-    if (dice.chance(0.8)) steps.push(randomPress(dice));
-    if (dice.chance(0.7)) steps.push(...interference(dice, anyInstance()));
-  }
-  const unannounced: Step[] = dice.chance(0.1)
-    ? [{ do: 'deny-reads', on: 0 }, ...edit(0, 'script')]
-    : dice.pick([drift, () => []])();
-  const belated = dice.chance(0.1) ? [randomPress(dice)] : [];
-  return { seed, source, instances, steps, belated, unannounced };
+  const length = dice.pick([2, 3, 3, 3, 3, 4, 4, 6, 8]);
+  while (steps.length < length) steps.push(...scenes.next());
+  const belated = dice.chance(0.1) ? [scenes.remedy()] : [];
+  return { seed, ...fleet, steps, belated, unannounced: scenes.unannounced() };
 }

@@ -12,7 +12,7 @@ async function play(plan: Partial<Plan>, weather: Partial<Weather> = {}, lastBea
   const { steps = [] } = plan;
   const { failures, totals } = await runBatch({
     seed: 0,
-    plans: [{ seed: 0, source: 'published', instances: 1, steps, belated: [], unannounced: [], ...plan }],
+    plans: [{ seed: 0, source: 'published', platform: 'linux', regions: 'home', instances: 1, steps, belated: [], unannounced: [], ...plan }],
     weather: steps.map((_, beat) => ({
       ...CALM,
       lasts: 25 * SECOND,
@@ -51,11 +51,12 @@ test('an alert stands, once, when dispatch dies just after recording its post', 
       outage: { service: 'dynamodb', containing: '"evidence"', fault: 'crash-after' },
     },
   );
-  expect(totals).toMatchObject({ 'settled as: critical': 1, 'AWS fault: crash-after': 1 });
+  expect(totals).toMatchObject({ 'alert: critical': 1, 'Slack requests failed': 0 });
+  expect(totals['AWS fault: crash-after']).toBeGreaterThan(0);
 });
 
 test('4: a version published while the canary bakes stops the rollout', async () => {
-  expect(await play({ instances: 2, steps: [publish, run, publish] })).toMatchObject({ 'remedy: run': 1 });
+  expect(await play({ instances: 2, steps: [publish, run, publish] })).toMatchObject({ 'effect: run, by a person': 1 });
 });
 
 test('5: a command whose response is lost is not sent again', async () => {
@@ -63,7 +64,7 @@ test('5: a command whose response is lost is not sent again', async () => {
     { steps: [publish, run] },
     { outage: { action: 'SendCommand', fault: 'lose-response' } },
   );
-  expect(totals).toMatchObject({ 'remedy: run': 1, 'settled as: patched': 1 });
+  expect(totals).toMatchObject({ 'effect: run, by a person': 1, 'settled as: patched': 1 });
 });
 
 test('6: a rollback closes a finding only after a fresh read', async () => {
@@ -73,7 +74,7 @@ test('6: a rollback closes a finding only after a fresh read', async () => {
 
 test('7: an invalid version is not stored', async () => {
   const store: Step = { do: 'press', button: 'store', by: 'approver' };
-  const totals = await play({ steps: [{ do: 'publish', what: 'headerless' }, store, { do: 'stop', on: 0 }] });
+  const totals = await play({ steps: [{ do: 'publish', what: 'invalid' }, store, { do: 'stop', on: 0 }] });
   expect(totals).toMatchObject({ 'step: press': 1 });
 });
 

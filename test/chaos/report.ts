@@ -1,35 +1,12 @@
-import { countBy, sortBy, sumBy } from 'es-toolkit';
-import { type Sandbox, SECOND } from '../../sandbox/index.ts';
-import { touchesOf } from './checks/remedies.ts';
-import { acceptsOf, type Breach, type History, type Machine } from './truth.ts';
-import type { Sky } from './weather.ts';
+// What a failure leaves for whoever looks into it.
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { kebabCase, omit, sortBy } from 'es-toolkit';
+import { SECOND } from '../../sandbox/index.ts';
+import type { Recording } from './recording.ts';
+import type { Approval, Breach, History, Machine } from './truth.ts';
 
-export type Totals = Record<string, number>;
-
-export const tally = (prefix: string, names: string[]): Totals =>
-  countBy(names, (name) => `${prefix}: ${name}`);
-
-/** What a batch exercised, so that a suite that has stopped reaching something shows it. */
-export function totalsOf(sandbox: Sandbox, sky: Sky, histories: History[]): Totals {
-  const machines = histories.flatMap((history) => history.machines);
-  const steps = histories.flatMap(({ log }) => log.map(({ text }) => text.replace(/ .*/, '')));
-  const touches = machines.flatMap(touchesOf).map(({ kind }) => kind);
-  return {
-    histories: histories.length,
-    instances: machines.length,
-    'AWS calls': sandbox.calls.length,
-    invocations: sandbox.invocations.length,
-    'invocations killed': sandbox.invocations.filter(({ error }) => error === 'Killed').length,
-    'Slack requests': sandbox.slack.requests.length,
-    'Slack requests failed': sandbox.slack.requests.filter(({ status }) => status !== 200).length,
-    'accepts applied': sumBy(histories, (history) =>
-      sumBy(history.machines, (machine) => acceptsOf(history, machine).length),
-    ),
-    ...tally('step', steps),
-    ...tally('remedy', touches),
-    ...tally('AWS fault', [...sky.hits.values()]),
-  };
-}
+const FAILURES_FOLDER = join(import.meta.dirname, 'failures');
 
 function storyOf({ id, states, writes, attempts, saves }: Machine) {
   const by = (byProduct: boolean) => (byProduct ? ' by the product' : '');
@@ -43,23 +20,49 @@ function storyOf({ id, states, writes, attempts, saves }: Machine) {
       at,
       text: `is given ${content.name} (${content.hash.slice(0, 6)})${by(byProduct)}`,
     })),
-    ...attempts.map(({ at, approvalId, sent }) => ({
-      at,
-      text: `is sent ${sent.length} command for ${approvalId}`,
-    })),
+    ...attempts.map(({ at, approvalId, sent }) => ({ at, text: `is sent ${sent.length} command for ${approvalId}` })),
+    ...saves.flatMap(({ at, decision }) => (decision ? { at, text: `has its ${decision} recorded` } : [])),
     ...statuses.filter(({ text }, index) => text !== statuses[index - 1]?.text),
   ].map(({ at, text }) => ({ at, text: `    ${id} ${text}` }));
+}
+
+function lifeOf({ id, manifest, byRule, at, announcedAt, endedAt, calledOff }: Approval) {
+  return [
+    { at, text: `is approved by ${byRule ? 'a rule' : 'people'}: ${manifest.action} of ${manifest.targets.length}` },
+    { at: byRule ? announcedAt : Infinity, text: 'is announced in Slack' },
+    { at: calledOff?.at ?? Infinity, text: `is ${calledOff?.as}` },
+    { at: endedAt, text: 'has ended' },
+  ].flatMap((event) => (event.at < Infinity ? { at: event.at, text: `    ${id} ${event.text}` } : []));
 }
 
 export const describeBreach = ({ promise, what }: Breach) => `Promise ${promise} is broken: ${what}.`;
 
 /** The seed, the broken promises, and the steps with all that followed from them. */
 export function describeFailure(history: History, breaches: Breach[], weather: History['log']): string {
-  const { seed, source } = history.plan;
-  const start = history.versions[0]?.at ?? 0;
-  const lines = sortBy([...history.log, ...weather, ...history.machines.flatMap(storyOf)], ['at']).map(
-    ({ at, text }) => `${((at - start) / SECOND).toFixed(1).padStart(9)} s  ${text}`,
-  );
-  const heading = `Seed ${seed} (${source} source). Replay: CHAOS_SEED=${seed} npm run test:chaos`;
+  const { plan, log, machines, approvals, refreshes, sources } = history;
+  const events = [
+    ...log,
+    ...weather,
+    ...machines.flatMap(storyOf),
+    ...approvals.flatMap(lifeOf),
+    ...refreshes.map(({ at }) => ({ at, text: '    a refresh starts' })),
+  ];
+  const start = sources.main[0]?.at ?? 0;
+  const lines = sortBy(events, ['at']).map(({ at, text }) => `${((at - start) / SECOND).toFixed(1).padStart(9)} s  ${text}`);
+  const fleet = JSON.stringify(omit(plan, ['seed', 'steps', 'belated', 'unannounced']));
+  const heading = `Seed ${plan.seed} ${fleet}. Replay: CHAOS_SEED=${plan.seed} npm run test:chaos`;
   return [heading, ...breaches.map(describeBreach), ...lines].join('\n');
+}
+
+/** Writes each part of the recording to a file of its own, in a new folder, and returns the folder. */
+export function saveEvidence(recording: Recording, failures: string[]): string {
+  mkdirSync(FAILURES_FOLDER, { recursive: true });
+  const folder = mkdtempSync(join(FAILURES_FOLDER, `seed-${recording.seed}-`));
+  writeFileSync(join(folder, 'failures.txt'), failures.join('\n\n'));
+  for (const [name, part] of Object.entries(recording)) {
+    // One entry to a line, for grep.
+    const json = Array.isArray(part) ? `[\n${part.map((entry) => JSON.stringify(entry)).join(',\n')}\n]` : JSON.stringify(part);
+    writeFileSync(join(folder, `${kebabCase(name)}.json`), json);
+  }
+  return folder;
 }

@@ -1,8 +1,29 @@
-// What really happened in one history. Times are on the sandbox's clock.
-import type { Manifest } from '../../core/model/remedy.ts';
-import type { Row } from '../../core/model/row.ts';
+// What really happened in one history, as plain data. Times are on the sandbox's clock.
+import { mapValues } from 'es-toolkit';
 import type { Content } from './contents.ts';
-import type { Plan } from './plan.ts';
+import type { Button, Plan } from './plan.ts';
+
+/** The values that a fact may be taken to have. There are several only where the product could not have known. */
+export type Possible<T> = T[];
+export const EITHER = [true, false];
+export const isCertain = (possible: Possible<boolean>) => !possible.includes(false);
+
+/** What an alert's heading says. `critical` stands for a `modified` that is. */
+export type Topic = 'critical' | 'modified' | 'failed' | 'outdated' | 'not-run' | 'unknown';
+
+/** Nothing is ever published to `missing`. */
+export type SourceName = 'main' | 'other' | 'missing';
+
+export interface Version {
+  at: number;
+  /** Absent while the source is deleted or denied. */
+  content?: Content;
+  release?: string;
+  /** What a cap and a Cancel belong to: the source and the content's meaning, or a whole release. */
+  changeId?: string;
+  /** Only a launch template's version has one. */
+  image?: string;
+}
 
 export interface Write {
   at: number;
@@ -20,98 +41,171 @@ export interface Attempt {
   outcomeHidden: boolean;
 }
 
-/** A row as the product saved it. The model takes from it only what had been seen, never what was concluded. */
+/** The fields of the product's row that the checks read. */
+export interface Row {
+  version: number;
+  instance: { instanceId: string; state: string };
+  assessment: { status: string; reason: string; critical: boolean; accepted: boolean };
+  knowledge: {
+    stored?: { hash: string };
+    readProblem?: string;
+    userData: { desired?: { source: string; hash: string } };
+  };
+  findings: { drift?: object };
+  lease?: object;
+  ended?: { as: string };
+}
+
+/** A row as the product saved it. */
 export interface Save {
   at: number;
   row: Row;
+  /** The decision that the same transaction wrote to the instance's history. */
+  decision?: 'accept' | 'snooze';
+}
+
+export interface StateChange {
+  at: number;
+  state: string;
+  byProduct: boolean;
 }
 
 export interface Machine {
   id: string;
+  region: string;
+  launchedAt: number;
   launchedWith: Content;
-  states: { at: number; state: string; byProduct: boolean }[];
+  /** What its tag or its group has named. No source: it has only a baseline. */
+  sources: { at: number; source?: SourceName }[];
+  states: StateChange[];
   writes: Write[];
+  rootReplacements: { at: number }[];
   /** When EC2 answered the product's reads of the user data. */
-  reads: number[];
+  reads: { at: number }[];
   attempts: Attempt[];
   saves: Save[];
+  /** The names of the scripts that the guest has logged, one to a line. */
+  guestLog?: string;
   revokedAt?: number;
-  readsDenied?: boolean;
+  readsDeniedAt?: number;
   lacksCapacity?: boolean;
 }
 
-/** A press of a button by someone entitled to. */
+export interface Target {
+  instanceId: string;
+  fingerprint: string;
+  source?: string;
+  desiredHash?: string;
+  storedHash?: string;
+  group?: { version: string };
+}
+
+/** What one button, or one decision of a rule, covers. */
+export interface Manifest {
+  action: Button;
+  createdAt: number;
+  targets: Target[];
+}
+
+/** A press of an approving button by someone entitled to. */
+export interface Press {
+  at: number;
+  approvalId: string;
+  user: string;
+  /** What the message was about, and all that it said. */
+  topic: Topic;
+  text: string;
+}
+
 export interface Approval {
   id: string;
-  at: number;
   manifest: Manifest;
-  /** The message was marked critical. */
-  shownCritical: boolean;
-  cancelledAt?: number;
+  byRule: boolean;
+  /** Empty for a rule's. */
+  presses: Press[];
+  /** When it had all the approvers that it needs. */
+  at: number;
+  /** When Slack first had a message that names it. */
+  announcedAt: number;
+  endedAt: number;
+  /** When the product recorded a person's Cancel of it, or its own failure. */
+  calledOff?: { at: number; as: 'cancelled' | 'halted' };
+}
+
+export interface Refresh {
+  at: number;
+  endedAt?: number;
+  /** When the product read its progress and, for a while after, met no fault. */
+  polls: number[];
 }
 
 export interface History {
   plan: Plan;
   /** By hash. */
-  contents: Map<string, Content>;
-  /** No content: the source was deleted. */
-  versions: { at: number; content?: Content }[];
+  contents: Record<string, Content>;
+  sources: Record<SourceName, Version[]>;
   machines: Machine[];
+  refreshes: Refresh[];
+  presses: Press[];
+  /** Presses of Cancel or Stop. One that met a fault may have been lost. */
+  cancels: { at: number; approvalId: string; metFault: boolean }[];
   approvals: Approval[];
   /** The steps as they turned out. */
   log: { at: number; text: string }[];
 }
 
-export const lastBefore = <T extends { at: number }>(items: T[], time: number) =>
-  items.findLast(({ at }) => at < time);
-
-export const stateOf = ({ states }: Machine) => states.at(-1)?.state;
-
-export const storedAt = (machine: Machine, time = Infinity) =>
-  lastBefore(machine.writes, time)?.content ?? machine.launchedWith;
-
-export const targetOf = ({ manifest }: Approval, { id }: Machine) =>
-  manifest.targets.find(({ instanceId }) => instanceId === id);
-
-const approvalOf = ({ approvals }: History, { approvalId }: Attempt) =>
-  approvals.find(({ id }) => id === approvalId);
-
-/** The version that an attempt was approved to run. */
-export function contentOf(history: History, machine: Machine, attempt: Attempt) {
-  const approval = approvalOf(history, attempt);
-  return history.contents.get((approval && targetOf(approval, machine)?.desiredHash) ?? '');
-}
-
-/** The accepts that took effect. A press need not: the finding may have moved on first. */
-export function acceptsOf(history: History, machine: Machine) {
-  return machine.saves.flatMap(({ at, row }, index) => {
-    const { accepted } = row.knowledge.userData;
-    if (!accepted || accepted.at === machine.saves[index - 1]?.row.knowledge.userData.accepted?.at) return [];
-    const approval = history.approvals.findLast(
-      (each) =>
-        each.at < at &&
-        each.manifest.action === 'accept' &&
-        targetOf(each, machine)?.fingerprint === machine.saves[index - 1]?.row.assessment.fingerprint,
-    );
-    return [{ at, approval, target: approval && targetOf(approval, machine) }];
-  });
-}
-
-/** What was desired of an instance, oldest first. An accept moves a baseline to what the person was shown. */
-export function versionsOf(history: History, machine: Machine): History['versions'] {
-  if (history.plan.source !== 'baseline') return history.versions;
-  const moves = acceptsOf(history, machine).map(({ at, target }) => ({
-    at,
-    content: history.contents.get(target?.storedHash ?? ''),
-  }));
-  return [{ at: 0, content: machine.launchedWith }, ...moves];
-}
-
-export const desiredAt = (history: History, machine: Machine, time = Infinity) =>
-  lastBefore(versionsOf(history, machine), time)?.content;
-
 /** A broken promise, by its number in docs/promises.md. */
 export interface Breach {
   promise: number;
   what: string;
+}
+
+export const nameOf = ({ plan }: History, source: SourceName = 'main') => `history-${plan.seed}-${source}`;
+
+export const lastBefore = <T extends { at: number }>(items: T[], time: number) =>
+  items.findLast(({ at }) => at < time);
+
+export const stateAt = ({ states }: Machine, time = Infinity) => lastBefore(states, time)?.state;
+
+export const isAlive = (machine: Machine, time = Infinity) =>
+  machine.launchedAt < time && !['shutting-down', 'terminated'].includes(stateAt(machine, time) ?? '');
+
+export const storedAt = (machine: Machine, time = Infinity) =>
+  lastBefore(machine.writes, time)?.content ?? machine.launchedWith;
+
+export const sourceAt = ({ sources }: Machine, time = Infinity) => lastBefore(sources, time)?.source;
+
+export const targetOf = ({ manifest }: Approval, { id }: Machine) =>
+  manifest.targets.find(({ instanceId }) => instanceId === id);
+
+/** The saves that follow a successful read. */
+export const sightings = ({ saves }: Machine) =>
+  saves.filter(({ row }) => row.knowledge.stored && !row.knowledge.readProblem);
+
+export const firstSight = (machine: Machine) => sightings(machine)[0]?.at ?? Infinity;
+
+/** The version that an attempt was approved to run. */
+export function contentOf(history: History, machine: Machine, { approvalId }: Attempt) {
+  const approval = history.approvals.find(({ id }) => id === approvalId);
+  return history.contents[(approval && targetOf(approval, machine)?.desiredHash) ?? ''];
+}
+
+/** A history and one of its instances with only what had happened by `time`, so the model can judge any moment. */
+export function asOf(history: History, machine: Machine, time: number): [History, Machine] {
+  const before = <T extends { at: number }>(items: T[]) => items.filter(({ at }) => at < time);
+  const { sources, states, writes, rootReplacements, reads, attempts, saves, readsDeniedAt } = machine;
+  return [
+    { ...history, sources: mapValues(history.sources, before) },
+    {
+      ...machine,
+      sources: before(sources),
+      states: before(states),
+      writes: before(writes),
+      rootReplacements: before(rootReplacements),
+      reads: before(reads),
+      attempts: before(attempts),
+      saves: before(saves),
+      readsDeniedAt: (readsDeniedAt ?? Infinity) < time ? readsDeniedAt : undefined,
+    },
+  ];
 }

@@ -46,7 +46,7 @@ export function randomWeather(seed: number): Weather[] {
   const dice = createDice(`weather ${seed}`);
   const sometimes = <T>(probability: number, choices: T[]) =>
     dice.chance(probability) ? dice.pick(choices) : undefined;
-  return Array.from({ length: BEATS }, () => ({
+  const storm = Array.from({ length: BEATS }, () => ({
     // Longer than a change of state takes. The longest outlasts a pending store's wait, and a job's patience.
     lasts: dice.pick([25, 25, 25, 40, 40, 40, 70, 70, 150, 660]) * SECOND,
     events: dice.weighted({ deliver: 4, scramble: 5, drop: 1 }),
@@ -57,6 +57,11 @@ export function randomWeather(seed: number): Weather[] {
     stalled: sometimes(0.1, ['check', 'dispatch', 'remediate']),
     sweep: dice.chance(0.3),
   }));
+  // Dispatch retries every ten seconds, so a long outage of its own would be thousands of calls that are all alike.
+  const isMonotonous = ({ lasts, outage }: Weather) => lasts > 5 * MINUTE && outage?.caller === 'dispatch';
+  const shortened = storm.map((beat) => (isMonotonous(beat) ? { ...beat, lasts: 150 * SECOND } : beat));
+  // `unknown` alerts after two sweeps, and those who wait for that alert still get to press its button.
+  return [...shortened, { ...CALM, sweep: true }, CALM];
 }
 
 /** Brings weather to a sandbox, and remembers which calls it hit. `refusal` is for faults that a history asks for. */
@@ -81,6 +86,7 @@ export function createSky(sandbox: Sandbox, seed: number, refusal: (call: Call) 
     return dice.weighted({ ...common, 'crash-before': rare, 'crash-after': rare });
   }
 
+  // Each call is decided once, though the rule for each effect asks.
   const decide = memoize((call: Call) => {
     const fault = faultFor(call);
     if (fault) hits.set(call, fault);
@@ -90,6 +96,8 @@ export function createSky(sandbox: Sandbox, seed: number, refusal: (call: Call) 
 
   return {
     hits,
+    /** Every call so far, each with the fault that it met. */
+    recordedCalls: () => sandbox.calls.map((call) => ({ ...call, fault: hits.get(call) })),
     fate: () =>
       weather.events === 'scramble'
         ? diceFor('events').weighted({ deliver: 4, drop: 2, double: 1, hold: 3 })

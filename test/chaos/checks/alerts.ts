@@ -1,43 +1,70 @@
+import { uniq } from 'es-toolkit';
 import { type Message, type Sandbox, SECOND, textOf } from '../../../sandbox/index.ts';
 import { SECRET } from '../contents.ts';
-import { isAccepted } from '../model.ts';
-import { driftShown } from '../presses.ts';
-import type { Breach, History, Machine } from '../truth.ts';
-import type { Sky } from '../weather.ts';
-import { tookEffect } from '../witness.ts';
+import { desiredAt } from '../model/desired.ts';
+import { editVerdicts } from '../model/edits.ts';
+import { isEdit, isQuiet } from '../model/quiet.ts';
+import { driftVerdicts } from '../model/status.ts';
+import { topicOf } from '../presses.ts';
+import { type Recording, tookEffect } from '../recording.ts';
+import type { Breach, History, Machine, Topic } from '../truth.ts';
 import { statusOf } from './findings.ts';
 
-/** The open alerts, less those that may be repeats: Slack took them, but the product could not record that. */
-export function openAlerts({ slack, calls }: Sandbox, sky: Sky): Message[] {
-  const { hits } = sky;
+const DRIFT: string[] = ['failed', 'outdated', 'not-run'];
+
+/** The messages at rest, less those that may be repeats: Slack took them, but the product could not record that. */
+export function recordedMessages({ calls, slackRequests, rest }: Recording): Message[] {
+  const byDispatch = calls.filter(({ caller }) => caller === 'dispatch');
   // A write counts even if its caller never heard so: the post is then on record, and is not repeated.
-  const recorded = JSON.stringify(
-    calls.filter(
-      (call) => call.caller === 'dispatch' && call.service === 'dynamodb' && tookEffect(call, sky),
-    ),
-  );
+  const recorded = JSON.stringify(byDispatch.filter((call) => call.service === 'dynamodb' && tookEffect(call)));
   const upsets = [
-    ...slack.requests.filter(({ method, status }) => method === 'chat.postMessage' && status === 0),
-    ...[...hits.keys()].filter(({ caller }) => caller === 'dispatch'),
+    ...slackRequests.filter(({ method, status }) => method === 'chat.postMessage' && status === 0),
+    ...byDispatch.filter(({ fault }) => fault),
   ];
   const isExcused = ({ ts }: Message) =>
     !recorded.includes(ts) && upsets.some(({ time }) => Math.abs(time - Number(ts) * SECOND) < 10 * SECOND);
-  return slack.messages.filter((message) => driftShown(message) && !isExcused(message));
+  return rest.messages.filter((message) => !isExcused(message));
 }
 
-/** Once all has settled, each drift is in exactly one open message, and nothing else is in any. */
-export function* checkAlerts(history: History, machine: Machine, alerts: Message[]): Generator<Breach> {
+/** What Slack may show about an instance, of each kind of finding. */
+function allowedAlerts(history: History, machine: Machine, now: number) {
   const status = statusOf(machine);
-  const listed = alerts.filter((message) => textOf(message).includes(`|${machine.id}>`));
-  const shown = listed.map(driftShown).join(' and ') || 'nothing';
-  // `unknown` leaves an earlier finding as it was.
-  if (status === 'unknown' && listed.length <= 1) return;
-  const isQuiet = ['gone', 'in-sync', 'patched'].includes(status);
-  const allowed = isQuiet
-    ? ['nothing']
-    : isAccepted(history, machine).map((quiet) => (quiet ? 'nothing' : status));
-  if (allowed.includes(shown)) return;
-  yield { promise: 3, what: `Slack shows ${shown} for ${machine.id}, but must show ${allowed.join(' or ')}` };
+  const unlessQuiet = (topic: string) =>
+    topic === 'none' ? ['nothing'] : isQuiet(history, machine, topic as Topic, now).map((quiet) => (quiet ? 'nothing' : topic));
+  const allowed = { edit: ['nothing'], drift: ['nothing'], unknown: ['nothing'] };
+  if (DRIFT.includes(status)) return { ...allowed, drift: unlessQuiet(status) };
+  if (isEdit(status)) {
+    const desired = desiredAt(history, machine);
+    const drift = desired ? driftVerdicts(history, machine, desired) : [];
+    return { ...allowed, edit: unlessQuiet(status), drift: ['nothing', ...drift] };
+  }
+  if (status !== 'unknown') return allowed;
+  const edits = editVerdicts(history, machine);
+  // Without desired, a write that restored it cannot be told from another edit.
+  const unproved = machine.writes.length > 0 && edits.includes('none') ? ['modified'] : [];
+  // `unknown` leaves a finding of drift as it was.
+  return { edit: [...edits.flatMap(unlessQuiet), ...unproved], drift: ['nothing', ...DRIFT], unknown: unlessQuiet(status) };
+}
+
+const kindOf = (topic: Topic) => (isEdit(topic) ? 'edit' : topic === 'unknown' ? topic : 'drift');
+
+/** Once all has settled, each finding is in exactly one open message, and nothing else is in any. */
+export function* checkAlerts(history: History, machine: Machine, messages: Message[], now: number): Generator<Breach> {
+  const { id, writes } = machine;
+  const lists = (message: Message | Message['edits'][number]) => textOf(message).includes(`|${id}>`);
+  const open = messages.filter(lists).flatMap((message) => topicOf(message) ?? []);
+  for (const [kind, allowed] of Object.entries(allowedAlerts(history, machine, now))) {
+    const shown = open.filter((topic) => kindOf(topic) === kind).join(' and ') || 'nothing';
+    if (allowed.includes(shown)) continue;
+    const what = `Slack shows ${shown} for the ${kind} of ${id}, but must show ${uniq(allowed).join(' or ')}`;
+    yield { promise: kind === 'edit' ? 12 : 3, what };
+  }
+  const incidents = messages.filter((message) =>
+    [...message.edits, message].some((copy) => topicOf(copy) === 'critical' && lists(copy)),
+  );
+  if (writes.length === 1 && incidents.length > 1) {
+    yield { promise: 12, what: `One edit of ${id} was posted as ${incidents.length} critical alerts` };
+  }
 }
 
 export async function checkSecrets({ traces, slack }: Sandbox): Promise<Breach[]> {

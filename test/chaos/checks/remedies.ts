@@ -1,128 +1,118 @@
-// Every time that the product touched an instance, checked against what was true at that moment.
-import { uniqBy } from 'es-toolkit';
-import { HOUR, type Sandbox, textOf } from '../../../sandbox/index.ts';
+// Every effect of the product on an instance, checked against what was true at that moment.
+import { sortBy } from 'es-toolkit';
+import { type Message, textOf } from '../../../sandbox/index.ts';
 import { isValid } from '../contents.ts';
-import {
-  type Approval,
-  type Breach,
-  contentOf,
-  desiredAt,
-  type History,
-  type Machine,
-  stateOf,
-  storedAt,
-  targetOf,
-} from '../truth.ts';
+import { covers, objectionTo, wasCalledOff } from '../model/approvals.ts';
+import { desiredAt } from '../model/desired.ts';
+import { type Effect, effectsIn, membersAt, RACE, replacementsIn } from '../model/effects.ts';
+import { brokenRule, capOf, changedByRules, hasCriticalFinding, isSetAside, type Use } from '../model/rules.ts';
+import { type Approval, type Breach, contentOf, type History, type Machine, stateAt } from '../truth.ts';
 
-const BUTTON_LIFETIME = 72 * HOUR;
+/** The message that was pressed named this member, and the member's critical finding was open by then. */
+const sawCritical = (history: History, { presses, manifest }: Approval, machine: Machine) =>
+  hasCriticalFinding(history, machine, manifest.createdAt + 2 * RACE, false) &&
+  presses.some(({ text }) => text.includes(machine.id) && /critical/i.test(text));
 
-const ACTIONS_THAT = {
-  run: ['run', 'run-and-store', 'restart'],
-  stop: ['restart'],
-  write: ['store', 'run-and-store', 'restart'],
-};
-
-interface Touch {
-  kind: keyof typeof ACTIONS_THAT;
-  at: number;
-  /** Only a command says which approval it is for. */
-  approvalId?: string;
+function whyNotAllowed(history: History, earlier: Use[], use: Use): Breach | undefined {
+  const { approval, effect } = use;
+  const objection = objectionTo(history, approval, effect);
+  if (objection) return objection;
+  const isRepeat = earlier.some(
+    (each) =>
+      each.approval === approval &&
+      each.effect.kind === effect.kind &&
+      (effect.kind === 'refresh' || each.effect.machine === effect.machine),
+  );
+  if (isRepeat) return { promise: effect.kind === 'run' ? 5 : 4, what: 'had been used for that already' };
+  if (approval.byRule) {
+    const broken = brokenRule(history, earlier, use);
+    return broken ? { promise: 11, what: `is a rule's, and a rule never ${broken}` } : undefined;
+  }
+  const unseen = (effect.refresh ? membersAt(history, effect.at) : []).find(
+    (member) => hasCriticalFinding(history, member, effect.at, true) && !sawCritical(history, approval, member),
+  );
+  return unseen && { promise: 4, what: `was given without seeing the critical finding on ${unseen.id}` };
 }
 
-export function touchesOf({ attempts, states, writes }: Machine): Touch[] {
-  const stops = states.filter(({ state, byProduct }) => byProduct && state === 'stopping');
-  return [
-    ...attempts.flatMap(({ sent, approvalId }) => sent.map((at): Touch => ({ kind: 'run', at, approvalId }))),
-    ...stops.map(({ at }): Touch => ({ kind: 'stop', at })),
-    ...writes.filter(({ byProduct }) => byProduct).map(({ at }): Touch => ({ kind: 'write', at })),
-  ].sort((a, b) => a.at - b.at);
-}
+const describe = ({ kind, machine }: Effect) => (kind === 'refresh' ? 'A refresh' : `A ${kind} of ${machine.id}`);
 
-/** Why an approval does not allow a touch, if it does not. */
-function objection(history: History, machine: Machine, { kind, at, approvalId }: Touch, approval: Approval) {
-  const { action, createdAt } = approval.manifest;
-  const target = targetOf(approval, machine);
-  const applies =
-    target && ACTIONS_THAT[kind].includes(action) && (approvalId ?? approval.id) === approval.id;
-  if (!applies || approval.at > at) return 'does not cover it';
-  if (approval.at > createdAt + BUTTON_LIFETIME) return 'had expired';
-  // A restart that has begun is finished.
-  if (at > (approval.cancelledAt ?? Infinity) && (action !== 'restart' || kind === 'stop'))
-    return 'was cancelled';
-  if (at > (machine.revokedAt ?? Infinity)) return 'had lost its allow tag';
-  if (desiredAt(history, machine, at)?.hash !== target.desiredHash) return 'was for a superseded version';
-  const expected = [target.storedHash, ...(kind === 'run' ? [target.desiredHash] : [])];
-  if (!expected.includes(storedAt(machine, at).hash)) return 'was for other user data';
-  if (kind === 'write' && storedAt(machine, at + 1).hash !== target.desiredHash)
-    return 'was for other content';
-  return undefined;
-}
-
-export function* checkTouches(history: History, machine: Machine): Generator<Breach> {
-  const used = new Set<string>();
-  for (const touch of touchesOf(machine)) {
-    const what = `A ${touch.kind} of ${machine.id}`;
-    if (!isValid(desiredAt(history, machine, touch.at))) {
-      yield { promise: 7, what: `${what} came while its desired version was missing, empty or invalid` };
+/** Finds each effect an approval that allows it. A person's is tried first, since it allows more than a rule's. */
+export function matchEffects(history: History) {
+  const uses: Use[] = [];
+  const breaches: Breach[] = [];
+  for (const effect of effectsIn(history)) {
+    if (!isValid(desiredAt(history, effect.machine, effect.at))) {
+      breaches.push({ promise: 7, what: `${describe(effect)} came while desired was missing, empty or invalid` });
     }
-    const objections = history.approvals.map((approval) => objection(history, machine, touch, approval));
-    const allowing = history.approvals.filter((_, index) => objections[index] === undefined);
-    const unused = allowing.find(({ id }) => !used.has(touch.kind + id));
-    if (unused) used.add(touch.kind + unused.id);
-    else if (allowing.length > 0) {
-      yield { promise: touch.kind === 'run' ? 5 : 4, what: `${what} came twice for one approval` };
-    } else {
-      const reasons = history.approvals.map(({ id }, index) => `${id} ${objections[index]}`);
-      yield { promise: 4, what: `${what} had no approval: ${reasons.join('; ') || 'there was none'}` };
+    const verdicts = sortBy(history.approvals.toReversed(), ['byRule'])
+      .filter((approval) => covers(approval, effect))
+      .map((approval) => ({ approval, objection: whyNotAllowed(history, uses, { approval, effect }) }));
+    const allowing = verdicts.find(({ objection }) => !objection);
+    if (allowing) {
+      uses.push({ approval: allowing.approval, effect });
+      continue;
+    }
+    const reasons = verdicts.map(({ approval, objection }) => `${approval.id} ${objection?.what}`);
+    breaches.push({
+      promise: Math.max(4, ...verdicts.map(({ objection }) => objection?.promise ?? 0)),
+      what: `${describe(effect)} had no approval: ${reasons.join('; ') || 'none covers it'}`,
+    });
+  }
+  return { uses, breaches };
+}
+
+/** AWS replaces members in its own time, so the product answers for those that it could still have spared. */
+export function* checkReplacements(history: History, uses: Use[]): Generator<Breach> {
+  for (const [position, use] of uses.entries()) {
+    const { approval, effect } = use;
+    if (!effect.refresh) continue;
+    const changedBefore = changedByRules(history, uses.slice(0, position), use).length;
+    for (const [index, { at, machine }] of replacementsIn(history, effect.refresh).entries()) {
+      const poll = effect.refresh.polls.findLast((time) => time > effect.at + RACE && time < at - RACE);
+      if (!poll) continue;
+      const what = `The refresh of ${approval.id} replaced ${machine.id}`;
+      const isCritical = hasCriticalFinding(history, machine, poll, false) && hasCriticalFinding(history, machine, at, false);
+      const isPastCap = changedBefore + index >= capOf(approval) && machine.launchedAt < poll - RACE;
+      if (wasCalledOff(history, approval, poll)) yield { promise: 4, what: `${what} after it was cancelled` };
+      if (isCritical && (approval.byRule || !sawCritical(history, approval, machine))) {
+        yield { promise: approval.byRule ? 11 : 4, what: `${what}, which had an open critical finding` };
+      }
+      if (!approval.byRule) continue;
+      if (isSetAside(history, machine, poll)) yield { promise: 11, what: `${what}, which was accepted or snoozed` };
+      if (isPastCap) yield { promise: 11, what: `${what}, which was more than the rule's cap` };
     }
   }
 }
 
-/** What the guest's own log shows, and whether a failure was followed by a run that nobody chose knowing of it. */
-export function* checkRuns({ guests }: Sandbox, history: History, machine: Machine): Generator<Breach> {
-  const sent = machine.attempts.filter((attempt) => attempt.sent.length > 0).sort((a, b) => a.at - b.at);
+/** The guest's own log shows the scripts that were approved and sent, once each. The sandbox runs no PowerShell. */
+export function* checkGuestLog(history: History, machine: Machine): Generator<Breach> {
+  const sent = sortBy(machine.attempts, ['at']).filter((attempt) => attempt.sent.length > 0);
   const approved = sent.map((attempt) => `${contentOf(history, machine, attempt)?.name}\n`).join('');
-  const logged = guests.read(machine.id, 'ran') ?? '';
-  if (logged !== approved) {
-    yield {
-      promise: 5,
-      what: `${machine.id} ran ${JSON.stringify(logged)}, not ${JSON.stringify(approved)}`,
-    };
-  }
-  for (const [index, attempt] of sent.entries()) {
-    const content = contentOf(history, machine, attempt);
-    const earlier = sent.slice(0, index).findLast((each) => contentOf(history, machine, each) === content);
-    const chosenAt = history.approvals.findLast(
-      ({ id, at }) => id === attempt.approvalId && at < attempt.at,
-    )?.at;
-    if (content?.kind === 'failing' && earlier && earlier.at > (chosenAt ?? 0)) {
-      yield { promise: 5, what: `${content.name} ran again on ${machine.id} after failing` };
-    }
+  const { id, guestLog = '' } = machine;
+  if (history.plan.platform === 'linux' && guestLog !== approved) {
+    yield { promise: 5, what: `${id} ran ${JSON.stringify(guestLog)}, not ${JSON.stringify(approved)}` };
   }
 }
 
-export function* checkStartedAgain({ slack }: Sandbox, machine: Machine): Generator<Breach> {
+export function* checkStartedAgain(machine: Machine, messages: Message[]): Generator<Breach> {
   const lastStop = machine.states.findLast(({ state }) => state === 'stopping');
-  if (stateOf(machine) !== 'stopped' || !lastStop?.byProduct) return;
+  if (stateAt(machine) !== 'stopped' || !lastStop?.byProduct) return;
   if (!machine.lacksCapacity && !machine.revokedAt) {
     yield { promise: 5, what: `${machine.id} was left stopped, though it could have been started` };
   }
-  const isLoud = (text: string) =>
-    text.includes(machine.id) && text.includes('<@') && /not running/i.test(text);
-  if (!slack.messages.map(textOf).some(isLoud)) {
+  const isLoud = (text: string) => text.includes(machine.id) && text.includes('<@') && /not running/i.test(text);
+  if (!messages.map(textOf).some(isLoud)) {
     yield { promise: 5, what: `${machine.id} was left stopped, and nobody was told` };
   }
 }
 
 /** A history has at most a canary and one wave, so a failing script must reach one instance for each approval. */
 export function* checkWaves(history: History): Generator<Breach> {
-  for (const { id } of uniqBy(history.approvals, (approval) => approval.id)) {
+  for (const { id } of history.approvals) {
     const harmed = history.machines.filter((machine) =>
       machine.attempts.some(
         (attempt) =>
-          attempt.approvalId === id &&
-          attempt.sent.length > 0 &&
-          contentOf(history, machine, attempt)?.kind === 'failing',
+          attempt.approvalId === id && attempt.sent.length > 0 && contentOf(history, machine, attempt)?.kind === 'failing',
       ),
     );
     if (harmed.length > 1) yield { promise: 7, what: `Approval ${id} went on after its canary had failed` };

@@ -1,23 +1,26 @@
 import { MINUTE, type Sandbox } from '../../../sandbox/index.ts';
 import type { Breach } from '../truth.ts';
 import { CALM, type Sky } from '../weather.ts';
-import { savesIn } from '../witness.ts';
+import { savesIn } from '../recording.ts';
 
 /** Enough for the longest that a remedy waits, and for a sweep to take over from an execution that died. */
 const MAX_SWEEPS = 10;
 
 /** Sweeps in calm weather until a whole period passes in which no row is saved and nothing is said. */
-export async function comeToRest(sandbox: Sandbox, sky: Sky): Promise<Breach[]> {
+export async function comeToRest(sandbox: Sandbox, sky: Sky, afterEach: () => Promise<void>): Promise<Breach[]> {
   let restless = '';
   for (let sweeps = 0; sweeps < MAX_SWEEPS; sweeps++) {
     const [calls, requests] = [sandbox.calls.length, sandbox.slack.requests.length];
     await sandbox.sweep();
     await sandbox.advance(15 * MINUTE);
-    const saved = savesIn(sandbox.calls.slice(calls), sky).map(({ row }) => row.instance.instanceId);
+    await afterEach();
+    const saved = savesIn(sandbox.calls.slice(calls)).map(({ row }) => row.instance.instanceId);
     const said = sandbox.slack.requests.slice(requests).map(({ method }) => method);
     restless = [...saved, ...said].join(', ');
     if (restless) continue;
-    const open = (await sandbox.items()).filter(({ pk, endedAt }) => pk === 'APPROVALS' && !endedAt);
+    const open = (await sandbox.items()).filter(
+      ({ pk, endedAt, state }) => pk === 'APPROVALS' && !endedAt && state !== 'needs-second',
+    );
     restless = open.map(({ id }) => `approval ${id}`).join(', ');
     if (!restless) return [];
   }

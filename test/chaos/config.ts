@@ -1,0 +1,47 @@
+// The deployment that every history runs against, and the facts about it that the model needs.
+import { range } from 'es-toolkit';
+import { ACCOUNT, MINUTE, SLACK, SLACK_CONFIG } from '../../sandbox/index.ts';
+
+export const BATCH_SIZE = 25;
+export const HOME_REGION = 'us-east-1';
+export const SECOND_REGION = 'eu-west-1';
+export const PARAMETER_PATH = '/chaos';
+export const INSTANCE_PROFILE = 'chaos';
+
+export const APPROVERS = [SLACK.approver, SLACK.secondApprover];
+export const SECURITY_APPROVERS = ['U0GRACE', 'U0HEIDI'];
+
+/** There is one rule for each remedy, and this is its `maxInstances`. */
+export const RULE_CAPS = { run: 2, 'run-and-store': 2, store: 2, restart: 1, refresh: 3 };
+export type Remedy = keyof typeof RULE_CAPS;
+export const RULE_DELAY = 1.5 * MINUTE;
+
+/** Each history of a batch is a team of its own, so that no alert, and so no button, covers two histories. */
+export const teamOf = (seed: number) => String(seed % BATCH_SIZE);
+export const needsSecondApprover = (seed: number) => seed % 5 === 4;
+
+/** Waits are short, so that a history of a few minutes gets through grace periods and whole rollouts. */
+export const CONFIG = {
+  mode: 'remediate' as const,
+  regions: [SECOND_REGION],
+  slack: { ...SLACK_CONFIG, securityApprovers: SECURITY_APPROVERS },
+  teams: range(BATCH_SIZE).map((seed) => ({
+    name: teamOf(seed),
+    tags: { team: teamOf(seed) },
+    ...(needsSecondApprover(seed) && { secondApprover: true }),
+  })),
+  sources: { parameterPaths: [PARAMETER_PATH] },
+  grace: { instanceMinutes: 0.25, groupMinutes: 0.25 },
+  rollout: { bakeMinutes: 0.5 },
+  refreshRoles: [`arn:aws:iam::${ACCOUNT}:role/${INSTANCE_PROFILE}`],
+  digest: { enabled: false },
+  autoRemediate: Object.entries(RULE_CAPS).map(([remedy, maxInstances]) => ({
+    name: remedy,
+    sources: ['*'],
+    tags: { rule: remedy },
+    instanceProfiles: [INSTANCE_PROFILE],
+    remedy: remedy as Remedy,
+    maxInstances,
+    delayMinutes: RULE_DELAY / MINUTE,
+  })),
+};

@@ -1,0 +1,117 @@
+// Launches a history's instances, and finds those that its Auto Scaling group has launched.
+import {
+  AutoScalingClient,
+  CreateAutoScalingGroupCommand,
+  UpdateAutoScalingGroupCommand,
+} from '@aws-sdk/client-auto-scaling';
+import { EC2Client, RunInstancesCommand } from '@aws-sdk/client-ec2';
+import { IMAGE_ID, type InstanceAttributes, tagList } from '../../sandbox/helpers/ec2.ts';
+import { ACCOUNT, type Sandbox } from '../../sandbox/index.ts';
+import { INSTANCE_PROFILE, PARAMETER_PATH, SECOND_REGION, teamOf } from './config.ts';
+import { type Content, isValid } from './contents.ts';
+import type { Fleet } from './plan.ts';
+import { invent, lastValid, type Publisher, regionOf } from './publishing.ts';
+import { type History, isAlive, type Machine, nameOf, type SourceName } from './truth.ts';
+import type { EventWitness } from './witness.ts';
+
+const MAX_INSTANCES = 3;
+/** One more than the refresh rule's cap. */
+const GROWN_GROUP = 4;
+
+const PROFILE = { IamInstanceProfile: { Arn: `arn:aws:iam::${ACCOUNT}:instance-profile/${INSTANCE_PROFILE}` } };
+const PLATFORMS = {
+  linux: { PlatformDetails: 'Linux/UNIX' },
+  windows: { Platform: 'windows', PlatformDetails: 'Windows' },
+} as const;
+const STOP_LOSSES: Partial<Record<NonNullable<Fleet['stopLoses']>, InstanceAttributes>> = {
+  hibernation: { HibernationOptions: { Configured: true } },
+  'instance-store': { InstanceType: 'm5d.large' },
+  'spot-capacity': { InstanceLifecycle: 'spot' },
+};
+
+/** The tag that names a source. Without a source, its value is null. */
+export function sourceTag(history: History, source?: SourceName) {
+  const key = history.plan.thin ? 'userdata-drift:script' : 'userdata-drift:desired';
+  const prefix = history.plan.source === 'ssm' ? `ssm:${PARAMETER_PATH}/` : '';
+  return { [key]: source ? prefix + nameOf(history, source) : null };
+}
+
+const commonTags = ({ plan }: History) => ({
+  'userdata-drift:allow': 'replace',
+  team: teamOf(plan.seed),
+  ...(plan.rule && { rule: plan.rule }),
+});
+
+export function createLauncher(sandbox: Sandbox, { templates }: Publisher, { statesOf }: EventWitness) {
+  function add(history: History, id: string, region: string, launchedWith: Content) {
+    const states = statesOf(id);
+    const source = history.plan.source === 'baseline' ? undefined : 'main';
+    const machine: Machine = {
+      ...{ id, region, launchedWith, launchedAt: states[0]?.at ?? sandbox.now(), states },
+      ...{ sources: [{ at: 0, source }], writes: [], rootReplacements: [], reads: [], attempts: [], saves: [] },
+    };
+    history.machines.push(machine);
+  }
+
+  async function launchInstance(history: History) {
+    const { plan, machines, sources } = history;
+    // A loader whose script is missing or invalid runs nothing, which the model does not follow.
+    if (machines.length === MAX_INSTANCES || (plan.thin && !isValid(sources.main.at(-1)?.content))) return false;
+    const content = plan.thin ? invent(history, 'script') : (lastValid(history)?.content as Content);
+    const region = plan.regions === 'both' && machines.length % 2 ? SECOND_REGION : regionOf(history);
+    const tags = { ...commonTags(history), ...(plan.source !== 'baseline' && sourceTag(history, 'main')) };
+    const { Instances } = await sandbox.client(EC2Client, { region }).send(
+      new RunInstancesCommand({
+        ...{ ImageId: IMAGE_ID, InstanceType: 't3.micro', MinCount: 1, MaxCount: 1, UserData: content.base64 },
+        NetworkInterfaces: [{ DeviceIndex: 0, AssociatePublicIpAddress: plan.stopLoses === 'public-address' }],
+        TagSpecifications: [{ ResourceType: 'instance', Tags: tagList(tags) }],
+      }),
+    );
+    const id = String(Instances?.[0]?.InstanceId);
+    const platform = PLATFORMS[plan.platform];
+    const losses = plan.stopLoses && STOP_LOSSES[plan.stopLoses];
+    await sandbox.ec2.setAttributes(id, { ...PROFILE, ...platform, ...losses } as InstanceAttributes);
+    add(history, id, region, content);
+    return true;
+  }
+
+  /** Adds to their histories the members that groups have launched, whether to grow or in a refresh. */
+  async function findMembers(histories: History[]) {
+    for (const { id, region, tags } of await sandbox.moto.control('describe_instances')) {
+      const history = histories.find((each) => nameOf(each) === tags['aws:autoscaling:groupName']);
+      if (!history || history.machines.some((machine) => machine.id === id)) continue;
+      const version = history.sources.main[Number(tags['aws:ec2launchtemplate:version']) - 1];
+      add(history, id, region, version?.content as Content);
+    }
+  }
+
+  /** Creates the group, or grows it. */
+  async function scale(history: History) {
+    const region = regionOf(history);
+    const client = sandbox.client(AutoScalingClient, { region });
+    const group = { AutoScalingGroupName: nameOf(history), MinSize: 0, MaxSize: 2 * GROWN_GROUP };
+    if (history.machines.filter((machine) => isAlive(machine)).length >= GROWN_GROUP) return false;
+    if (history.machines.length > 0) {
+      await client.send(new UpdateAutoScalingGroupCommand({ ...group, DesiredCapacity: GROWN_GROUP }));
+    } else {
+      await client.send(
+        new CreateAutoScalingGroupCommand({
+          ...group,
+          DesiredCapacity: history.plan.instances,
+          AvailabilityZones: [`${region}a`],
+          LaunchTemplate: { LaunchTemplateId: templates.get(nameOf(history)), Version: '$Latest' },
+          Tags: tagList(commonTags(history)).map((tag) => ({ ...tag, PropagateAtLaunch: true })),
+        }),
+      );
+    }
+    await findMembers([history]);
+    return true;
+  }
+
+  /** False if the history has as many instances as it may. */
+  const launch = (history: History) => (history.plan.source === 'group' ? scale : launchInstance)(history);
+
+  return { launch, findMembers };
+}
+
+export type Launcher = ReturnType<typeof createLauncher>;
