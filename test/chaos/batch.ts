@@ -38,7 +38,8 @@ const emptyHistory = (plan: Plan): History => ({
 function answerForWindows({ guests, commands }: Sandbox, histories: History[]) {
   for (const history of histories.filter(({ plan }) => plan.platform === 'windows')) {
     for (const machine of history.machines) {
-      if (commands.some(({ InstanceId, Status }) => InstanceId === machine.id && Status === 'Pending')) continue;
+      if (commands.some(({ InstanceId, Status }) => InstanceId === machine.id && Status === 'Pending'))
+        continue;
       const fails = desiredAt(history, machine)?.kind === 'failing';
       const StandardOutputContent = `userdata-drift: ${fails ? 'failed exit=3 step=1' : 'succeeded'}\r\n`;
       guests.set(machine.id, { result: { Status: fails ? 'Failed' : 'Success', StandardOutputContent } });
@@ -55,7 +56,8 @@ function createStage(sandbox: Sandbox, { seed, plans }: Batch) {
   const launcher = createLauncher(sandbox, publisher, witness);
 
   function isRefused(call: Call) {
-    const machine = () => histories.flatMap(({ machines }) => machines).find(({ id }) => id === instanceIn(call));
+    const machine = () =>
+      histories.flatMap(({ machines }) => machines).find(({ id }) => id === instanceIn(call));
     if (call.action === 'StartInstances') return !call.params.DryRun && machine()?.lacksCapacity === true;
     if (call.action === 'DescribeInstanceAttribute') return machine()?.readsDeniedAt !== undefined;
     return publisher.isDenied(call);
@@ -106,7 +108,9 @@ async function readManifests({ client, deployment }: Sandbox, ids: string[]) {
   const s3 = client(S3Client);
   const manifests: Record<string, Manifest> = {};
   for (const id of uniq(ids)) {
-    const { Body } = await s3.send(new GetObjectCommand({ Bucket: deployment.bucket, Key: `manifests/${id}.json` }));
+    const { Body } = await s3.send(
+      new GetObjectCommand({ Bucket: deployment.bucket, Key: `manifests/${id}.json` }),
+    );
     manifests[id] = JSON.parse((await Body?.transformToString()) ?? '');
   }
   return manifests;
@@ -117,7 +121,7 @@ async function record(sandbox: Sandbox, batch: Batch) {
   await begin();
   await play(({ steps }) => steps, batch.weather);
   await play(() => [], [CALM]);
-  const restless = await comeToRest(sandbox, sky, findMembers);
+  const restless = await comeToRest(sandbox, findMembers);
   const rest = { at: sandbox.now(), messages: structuredClone(sandbox.slack.messages) };
 
   await sandbox.advance(73 * HOUR);
@@ -144,7 +148,11 @@ async function record(sandbox: Sandbox, batch: Batch) {
     logs: sandbox.logs,
   };
   const killed = sandbox.invocations.filter(({ error }) => error === 'Killed');
-  const counts = { ...tally('event', fates), invocations: sandbox.invocations.length, 'invocations killed': killed.length };
+  const counts = {
+    ...tally('event', fates),
+    invocations: sandbox.invocations.length,
+    'invocations killed': killed.length,
+  };
   return { recording, counts };
 }
 
@@ -153,7 +161,9 @@ export async function runBatch(batch: Batch) {
   const { recording, counts } = await record(sandbox, batch).finally(sandbox.stop);
   const { failures, totals } = judge(recording);
   if (failures.length > 0) {
-    failures.push(`The table, the AWS calls and the Slack requests are in ${saveEvidence(recording, failures)}`);
+    failures.push(
+      `The table, the AWS calls and the Slack requests are in ${saveEvidence(recording, failures)}`,
+    );
   }
   return { failures, totals: { ...totals, ...counts } as typeof totals };
 }

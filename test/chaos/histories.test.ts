@@ -29,7 +29,9 @@ for (const batch of Object.values(groupBy(seeds, firstOfBatch))) {
   test.concurrent(`histories ${batch[0]} to ${batch.at(-1)} keep every promise`, async () => {
     await slots.acquire();
     const plans = batch.map(randomPlan);
-    const result = await runBatch({ seed, plans, weather: randomWeather(seed) }).finally(() => slots.release());
+    const result = await runBatch({ seed, plans, weather: randomWeather(seed) }).finally(() =>
+      slots.release(),
+    );
     for (const [name, count] of Object.entries(result.totals)) totals[name] = (totals[name] ?? 0) + count;
     if (result.failures.length > 0) throw new Error(result.failures.join('\n\n'));
   });

@@ -3,7 +3,13 @@ import { uniqBy } from 'es-toolkit';
 import type { Message } from '../../sandbox/index.ts';
 import { checkAlerts, recordedMessages } from './checks/alerts.ts';
 import { checkBaselines, checkSaves, checkStatus } from './checks/findings.ts';
-import { checkGuestLog, checkReplacements, checkStartedAgain, checkWaves, matchEffects } from './checks/remedies.ts';
+import {
+  checkGuestLog,
+  checkReplacements,
+  checkStartedAgain,
+  checkWaves,
+  matchEffects,
+} from './checks/remedies.ts';
 import { completeHistories, type Recording } from './recording.ts';
 import { describeBreach, describeFailure } from './report.ts';
 import { totalsOf } from './totals.ts';

@@ -18,7 +18,9 @@ const MAX_INSTANCES = 3;
 /** One more than the refresh rule's cap. */
 const GROWN_GROUP = 4;
 
-const PROFILE = { IamInstanceProfile: { Arn: `arn:aws:iam::${ACCOUNT}:instance-profile/${INSTANCE_PROFILE}` } };
+const PROFILE = {
+  IamInstanceProfile: { Arn: `arn:aws:iam::${ACCOUNT}:instance-profile/${INSTANCE_PROFILE}` },
+};
 const PLATFORMS = {
   linux: { PlatformDetails: 'Linux/UNIX' },
   windows: { Platform: 'windows', PlatformDetails: 'Windows' },
@@ -48,7 +50,14 @@ export function createLauncher(sandbox: Sandbox, { templates }: Publisher, { sta
     const source = history.plan.source === 'baseline' ? undefined : 'main';
     const machine: Machine = {
       ...{ id, region, launchedWith, launchedAt: states[0]?.at ?? sandbox.now(), states },
-      ...{ sources: [{ at: 0, source }], writes: [], rootReplacements: [], reads: [], attempts: [], saves: [] },
+      ...{
+        sources: [{ at: 0, source }],
+        writes: [],
+        rootReplacements: [],
+        reads: [],
+        attempts: [],
+        saves: [],
+      },
     };
     history.machines.push(machine);
   }
@@ -56,14 +65,23 @@ export function createLauncher(sandbox: Sandbox, { templates }: Publisher, { sta
   async function launchInstance(history: History) {
     const { plan, machines, sources } = history;
     // A loader whose script is missing or invalid runs nothing, which the model does not follow.
-    if (machines.length === MAX_INSTANCES || (plan.thin && !isValid(sources.main.at(-1)?.content))) return false;
+    if (machines.length === MAX_INSTANCES || (plan.thin && !isValid(sources.main.at(-1)?.content)))
+      return false;
     const content = plan.thin ? invent(history, 'script') : (lastValid(history)?.content as Content);
     const region = plan.regions === 'both' && machines.length % 2 ? SECOND_REGION : regionOf(history);
     const tags = { ...commonTags(history), ...(plan.source !== 'baseline' && sourceTag(history, 'main')) };
     const { Instances } = await sandbox.client(EC2Client, { region }).send(
       new RunInstancesCommand({
-        ...{ ImageId: IMAGE_ID, InstanceType: 't3.micro', MinCount: 1, MaxCount: 1, UserData: content.base64 },
-        NetworkInterfaces: [{ DeviceIndex: 0, AssociatePublicIpAddress: plan.stopLoses === 'public-address' }],
+        ...{
+          ImageId: IMAGE_ID,
+          InstanceType: 't3.micro',
+          MinCount: 1,
+          MaxCount: 1,
+          UserData: content.base64,
+        },
+        NetworkInterfaces: [
+          { DeviceIndex: 0, AssociatePublicIpAddress: plan.stopLoses === 'public-address' },
+        ],
         TagSpecifications: [{ ResourceType: 'instance', Tags: tagList(tags) }],
       }),
     );

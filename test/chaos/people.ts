@@ -51,7 +51,13 @@ export function createPeople(sandbox: Sandbox, sky: Sky, publisher: Publisher, l
     if (to === 'copy' && !isValid(storedAt(machine))) return false;
     if (to === 'copy') await publisher.publishOther(history, storedAt(machine));
     if (to === 'sibling') await publisher.publishOther(history);
-    const sources = { sibling: 'other', copy: 'other', missing: 'missing', main: 'main', none: undefined } as const;
+    const sources = {
+      sibling: 'other',
+      copy: 'other',
+      missing: 'missing',
+      main: 'main',
+      none: undefined,
+    } as const;
     await sandbox.ec2.tag(machine.id, sourceTag(history, sources[to]));
     machine.sources.push({ at: sandbox.now(), source: sources[to] });
     return true;

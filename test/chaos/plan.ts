@@ -85,7 +85,8 @@ function randomFleet(dice: Dice): Fleet {
     regions,
     instances: regions === 'both' ? 2 : dice.pick(rule ? [1, 1, 1, 1, 2, 3] : [1, 1, 1, 1, 1, 1, 2, 2, 3]),
     rule,
-    releases: source === 'published' ? dice.pick([undefined, undefined, 'named', 'named', 'reused']) : undefined,
+    releases:
+      source === 'published' ? dice.pick([undefined, undefined, 'named', 'named', 'reused']) : undefined,
     stopLoses: rule === 'restart' && dice.chance(0.3) ? dice.pick(losses) : undefined,
   };
 }
@@ -157,7 +158,10 @@ function createScenes(dice: Dice, seed: number, fleet: Fleet) {
       'its release is cancelled': [fleet.releases === 'named' && 4, [publish('script'), CANCEL, sibling]],
       'a person is cancelled': [2, [publish('script'), remedy(), CANCEL]],
       'it is set aside': [2, [publish('script'), wait(dice.pick([0, 1.5])), setAside()]],
-      'its write is set aside': [waitsForStop && 8, [publish('script'), wait(3), setAside(), { do: 'stop', on }]],
+      'its write is set aside': [
+        waitsForStop && 8,
+        [publish('script'), wait(3), setAside(), { do: 'stop', on }],
+      ],
       'a member is edited first': [isGroup && 3, [...edit(on, 'boothook'), publish('script')]],
       'a member is edited meanwhile': [
         isGroup && 4,
@@ -178,8 +182,14 @@ function createScenes(dice: Dice, seed: number, fleet: Fleet) {
       'an accepted loss': [hasTag && 3, [retag('none'), ...planted, press('accept', 'unknown')]],
       'a loss afterwards': [hasTag && 3, [...planted, retag('none'), press('accept', 'unknown')]],
       'a source that comes back': [hasTag && 1, [blinding, ...handEdit(on), retag('main'), publish('again')]],
-      releases: [source !== 'baseline' && 2, [...planted, ...(dice.chance(0.5) ? [press('accept')] : []), newContent()]],
-      'a snooze': [2, [...edit(on, 'script'), press('snooze'), ...edit(on, dice.pick(['script', 'boothook']))]],
+      releases: [
+        source !== 'baseline' && 2,
+        [...planted, ...(dice.chance(0.5) ? [press('accept')] : []), newContent()],
+      ],
+      'a snooze': [
+        2,
+        [...edit(on, 'script'), press('snooze'), ...edit(on, dice.pick(['script', 'boothook']))],
+      ],
     });
   }
 

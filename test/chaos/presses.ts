@@ -23,7 +23,8 @@ export function topicOf({ blocks: [first] }: Rendering) {
   return Object.entries(TOPICS).find(([icon]) => heading.startsWith(icon))?.[1];
 }
 
-const isAbout = ({ machines }: History, copy: Rendering) => machines.some(({ id }) => textOf(copy).includes(id));
+const isAbout = ({ machines }: History, copy: Rendering) =>
+  machines.some(({ id }) => textOf(copy).includes(id));
 
 /** The button on the newest alert about this history. If a remedy is not offered, another button is taken. */
 function findButton({ slack }: Sandbox, history: History, { button, by, about }: PressStep) {
@@ -35,7 +36,8 @@ function findButton({ slack }: Sandbox, history: History, { button, by, about }:
     const offered = buttonsOf(copy).filter(({ action_id = '' }) => /^approve:[a-z-]+$/.test(action_id));
     const substitute = button === 'accept' || button === 'snooze' ? undefined : offered[0];
     const found = offered.find(({ action_id }) => action_id === `approve:${button}`) ?? substitute;
-    if (found) return { message, edit, copy, topic, actionId: String(found.action_id), id: String(found.value) };
+    if (found)
+      return { message, edit, copy, topic, actionId: String(found.action_id), id: String(found.value) };
   }
   return undefined;
 }
@@ -52,9 +54,15 @@ export async function press(sandbox: Sandbox, history: History, step: PressStep)
   if (step.by === 'outsider') await click(isForSecurity ? SLACK.approver : SLACK.outsider);
   else if (step.by === 'forger') await click(first, 'a-guess');
   else {
-    const users = { both: [first, second], twice: [first, first], approver: [first], 'from-old-copy': [first] };
+    const users = {
+      both: [first, second],
+      twice: [first, first],
+      approver: [first],
+      'from-old-copy': [first],
+    };
     const text = JSON.stringify(copy.blocks);
-    for (const user of users[step.by]) history.presses.push({ at: sandbox.now(), approvalId: id, user, topic, text });
+    for (const user of users[step.by])
+      history.presses.push({ at: sandbox.now(), approvalId: id, user, topic, text });
     await Promise.all(users[step.by].map((user) => click(user)));
   }
   return `press ${actionId} ${id} (${step.by}) on "${topic}"`;
@@ -67,7 +75,10 @@ export async function cancel({ slack, now }: Sandbox, { hits }: Sky, history: Hi
   const isInThread = ({ ts, threadTs }: Message) => alerts.some((alert) => alert.ts === (threadTs ?? ts));
   const buttons = slack.messages.flatMap((message) =>
     buttonsOf(message)
-      .filter(({ action_id, value }) => action_id?.startsWith('cancel:') && (isPersons(value) || isInThread(message)))
+      .filter(
+        ({ action_id, value }) =>
+          action_id?.startsWith('cancel:') && (isPersons(value) || isInThread(message)),
+      )
       .map(({ action_id, value }) => ({ message, actionId: String(action_id), approvalId: String(value) })),
   );
   const button = buttons.findLast(({ approvalId }) => isPersons(approvalId)) ?? buttons.at(-1);

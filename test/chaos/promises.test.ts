@@ -12,7 +12,19 @@ async function play(plan: Partial<Plan>, weather: Partial<Weather> = {}, lastBea
   const { steps = [] } = plan;
   const { failures, totals } = await runBatch({
     seed: 0,
-    plans: [{ seed: 0, source: 'published', platform: 'linux', regions: 'home', instances: 1, steps, belated: [], unannounced: [], ...plan }],
+    plans: [
+      {
+        seed: 0,
+        source: 'published',
+        platform: 'linux',
+        regions: 'home',
+        instances: 1,
+        steps,
+        belated: [],
+        unannounced: [],
+        ...plan,
+      },
+    ],
     weather: steps.map((_, beat) => ({
       ...CALM,
       lasts: 25 * SECOND,
@@ -56,7 +68,9 @@ test('an alert stands, once, when dispatch dies just after recording its post', 
 });
 
 test('4: a version published while the canary bakes stops the rollout', async () => {
-  expect(await play({ instances: 2, steps: [publish, run, publish] })).toMatchObject({ 'effect: run, by a person': 1 });
+  expect(await play({ instances: 2, steps: [publish, run, publish] })).toMatchObject({
+    'effect: run, by a person': 1,
+  });
 });
 
 test('5: a command whose response is lost is not sent again', async () => {

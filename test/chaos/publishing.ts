@@ -27,7 +27,9 @@ export function invent(history: History, kind: Kind) {
 /** Only cloud-init unpacks gzip, so for any other reader the content stays as it is. */
 export function repackage(history: History, content: Content) {
   const { platform, thin } = history.plan;
-  return platform === 'linux' && !thin ? remember(history, gzipped(content, countContents(history))) : content;
+  return platform === 'linux' && !thin
+    ? remember(history, gzipped(content, countContents(history)))
+    : content;
 }
 
 export const lastValid = ({ sources }: History, source: SourceName = 'main') =>
@@ -45,7 +47,8 @@ function draftOf(history: History, what: Publication): Draft {
   const versions = history.sources.main;
   const current = lastValid(history) ?? {};
   // A parameter holds only text, and loses its past when it is deleted. A template is never left empty.
-  if (source !== 'published' && (what === 'empty' || what === 'nothing')) return newVersion(history, 'invalid');
+  if (source !== 'published' && (what === 'empty' || what === 'nothing'))
+    return newVersion(history, 'invalid');
   if (what === 'nothing' || what === 'unreadable') return {};
   if (what === 'earlier') return versions.slice(0, -1).findLast(({ content }) => content) ?? current;
   if (what === 'new-image') return { ...current, image: `ami-${String(versions.length).padStart(17, '0')}` };
@@ -62,7 +65,11 @@ export function createPublisher(sandbox: Sandbox) {
 
   async function addTemplateVersion(history: History, content: Content, image = IMAGE_ID) {
     const name = nameOf(history);
-    const options = { region: regionOf(history), instanceProfile: INSTANCE_PROFILE, data: { ImageId: image } };
+    const options = {
+      region: regionOf(history),
+      instanceProfile: INSTANCE_PROFILE,
+      data: { ImageId: image },
+    };
     const id = templates.get(name);
     if (id) await sandbox.groups.addVersion(id, bytesOf(content), options);
     else templates.set(name, await sandbox.groups.createTemplate(name, bytesOf(content), options));

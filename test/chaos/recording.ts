@@ -58,11 +58,16 @@ export const tookEffect = ({ status, fault }: RecordedCall) =>
 type RawItem = Record<string, AttributeValue>;
 
 /** Every version of the items that `pick` selects, oldest first, each with the rest of its transaction. */
-function versionsIn<Item extends { version: number }>(calls: RecordedCall[], pick: (item: RawItem) => boolean) {
+function versionsIn<Item extends { version: number }>(
+  calls: RecordedCall[],
+  pick: (item: RawItem) => boolean,
+) {
   const candidates = calls
     .filter((call) => call.action === 'TransactWriteItems' && tookEffect(call))
     .flatMap(({ time, status, params }) => {
-      const items = (params.TransactItems as { Put?: { Item: RawItem } }[]).flatMap(({ Put }) => Put?.Item ?? []);
+      const items = (params.TransactItems as { Put?: { Item: RawItem } }[]).flatMap(
+        ({ Put }) => Put?.Item ?? [],
+      );
       return items.filter(pick).map((raw) => ({
         key: JSON.stringify([raw.pk, raw.sk, raw.version]),
         at: time,
@@ -95,7 +100,8 @@ function attemptsOn({ id }: Machine, { calls, commands }: Recording): Attempt[] 
       .filter(({ InstanceId, Comment }) => InstanceId === id && Comment?.includes(approvalId))
       .map(({ RequestedDateTime }) => RequestedDateTime * SECOND);
     const outcomeHidden = calls.some(
-      (call) => call.fault && call.service === 'ssm' && instanceIn(call) === id && call.time > time + 10 * MINUTE,
+      (call) =>
+        call.fault && call.service === 'ssm' && instanceIn(call) === id && call.time > time + 10 * MINUTE,
     );
     return { at: sent[0] ?? time, approvalId, sent, outcomeHidden };
   });
@@ -115,7 +121,8 @@ function approvalsOf(history: History, recording: Recording, saves: { at: number
     const wasPressed = history.cancels.some(({ approvalId }) => approvalId === id);
     const stop = own.find(
       ({ item: { stop, remarks } }) =>
-        (stop?.as === 'cancelled' && wasPressed) || (stop?.as === 'halted' && remarks.some(({ failed }) => failed)),
+        (stop?.as === 'cancelled' && wasPressed) ||
+        (stop?.as === 'halted' && remarks.some(({ failed }) => failed)),
     );
     // A request whose connection was cut may have been carried out.
     const notice = recording.slackRequests.find(
@@ -137,8 +144,14 @@ function approvalsOf(history: History, recording: Recording, saves: { at: number
 function pollsOf(history: History, calls: RecordedCall[]) {
   const faults = calls.filter(({ caller, fault }) => caller === 'remediate' && fault);
   return calls
-    .filter(({ action, params }) => action === 'DescribeInstanceRefreshes' && params.AutoScalingGroupName === nameOf(history))
-    .filter(({ caller, time }) => caller === 'remediate' && !faults.some((fault) => Math.abs(fault.time - time) < 10 * SECOND))
+    .filter(
+      ({ action, params }) =>
+        action === 'DescribeInstanceRefreshes' && params.AutoScalingGroupName === nameOf(history),
+    )
+    .filter(
+      ({ caller, time }) =>
+        caller === 'remediate' && !faults.some((fault) => Math.abs(fault.time - time) < 10 * SECOND),
+    )
     .map(({ time }) => time);
 }
 
@@ -149,7 +162,10 @@ export function completeHistories(recording: Recording): History[] {
   const approvalSaves = versionsIn<ApprovalItem>(calls, ({ pk }) => pk?.S === 'APPROVALS');
   const reads = calls.filter(
     ({ caller, action, params, status }) =>
-      caller !== 'test' && action === 'DescribeInstanceAttribute' && params.Attribute === 'userData' && status === 200,
+      caller !== 'test' &&
+      action === 'DescribeInstanceAttribute' &&
+      params.Attribute === 'userData' &&
+      status === 200,
   );
   return recording.histories.map((history) => ({
     ...history,

@@ -20,7 +20,10 @@ function storyOf({ id, states, writes, attempts, saves }: Machine) {
       at,
       text: `is given ${content.name} (${content.hash.slice(0, 6)})${by(byProduct)}`,
     })),
-    ...attempts.map(({ at, approvalId, sent }) => ({ at, text: `is sent ${sent.length} command for ${approvalId}` })),
+    ...attempts.map(({ at, approvalId, sent }) => ({
+      at,
+      text: `is sent ${sent.length} command for ${approvalId}`,
+    })),
     ...saves.flatMap(({ at, decision }) => (decision ? { at, text: `has its ${decision} recorded` } : [])),
     ...statuses.filter(({ text }, index) => text !== statuses[index - 1]?.text),
   ].map(({ at, text }) => ({ at, text: `    ${id} ${text}` }));
@@ -28,7 +31,10 @@ function storyOf({ id, states, writes, attempts, saves }: Machine) {
 
 function lifeOf({ id, manifest, byRule, at, announcedAt, endedAt, calledOff }: Approval) {
   return [
-    { at, text: `is approved by ${byRule ? 'a rule' : 'people'}: ${manifest.action} of ${manifest.targets.length}` },
+    {
+      at,
+      text: `is approved by ${byRule ? 'a rule' : 'people'}: ${manifest.action} of ${manifest.targets.length}`,
+    },
     { at: byRule ? announcedAt : Infinity, text: 'is announced in Slack' },
     { at: calledOff?.at ?? Infinity, text: `is ${calledOff?.as}` },
     { at: endedAt, text: 'has ended' },
@@ -48,7 +54,9 @@ export function describeFailure(history: History, breaches: Breach[], weather: H
     ...refreshes.map(({ at }) => ({ at, text: '    a refresh starts' })),
   ];
   const start = sources.main[0]?.at ?? 0;
-  const lines = sortBy(events, ['at']).map(({ at, text }) => `${((at - start) / SECOND).toFixed(1).padStart(9)} s  ${text}`);
+  const lines = sortBy(events, ['at']).map(
+    ({ at, text }) => `${((at - start) / SECOND).toFixed(1).padStart(9)} s  ${text}`,
+  );
   const fleet = JSON.stringify(omit(plan, ['seed', 'steps', 'belated', 'unannounced']));
   const heading = `Seed ${plan.seed} ${fleet}. Replay: CHAOS_SEED=${plan.seed} npm run test:chaos`;
   return [heading, ...breaches.map(describeBreach), ...lines].join('\n');
@@ -61,7 +69,9 @@ export function saveEvidence(recording: Recording, failures: string[]): string {
   writeFileSync(join(folder, 'failures.txt'), failures.join('\n\n'));
   for (const [name, part] of Object.entries(recording)) {
     // One entry to a line, for grep.
-    const json = Array.isArray(part) ? `[\n${part.map((entry) => JSON.stringify(entry)).join(',\n')}\n]` : JSON.stringify(part);
+    const json = Array.isArray(part)
+      ? `[\n${part.map((entry) => JSON.stringify(entry)).join(',\n')}\n]`
+      : JSON.stringify(part);
     writeFileSync(join(folder, `${kebabCase(name)}.json`), json);
   }
   return folder;

@@ -9,7 +9,14 @@ import { baselinesOf } from './model/desired.ts';
 import { editVerdicts } from './model/edits.ts';
 import { replacementsIn } from './model/effects.ts';
 import { isEdit } from './model/quiet.ts';
-import { capOf, changedByRules, hasCriticalFinding, isSetAside, stoppersOf, type Use } from './model/rules.ts';
+import {
+  capOf,
+  changedByRules,
+  hasCriticalFinding,
+  isSetAside,
+  stoppersOf,
+  type Use,
+} from './model/rules.ts';
 import { allowedStatuses } from './model/status.ts';
 import { topicOf } from './presses.ts';
 import type { Recording } from './recording.ts';
@@ -31,16 +38,27 @@ const usesBy = (byRule: boolean, kind: string) => (outcome: Outcome) =>
 
 /** The instances that a rule left behind the desired version, which it would have applied but for `reason`. */
 const heldBack = (reason: (outcome: Outcome, machine: Machine) => unknown) => (outcome: Outcome) =>
-  outcome.history.plan.rule ? outcome.live.filter((machine) => isBehind(machine) && reason(outcome, machine)) : [];
+  outcome.history.plan.rule
+    ? outcome.live.filter((machine) => isBehind(machine) && reason(outcome, machine))
+    : [];
 
 /** Whether the version that is desired of `machine` came after a Cancel or a halt that applies to it. */
-const cameAfter = (as: string, source: 'main' | 'other') => ({ history }: Outcome, machine: Machine) => {
-  const version = machine.sources.at(-1)?.source === source ? history.sources[source].at(-1) : undefined;
-  return version && stoppersOf(history, version).some(({ calledOff }) => calledOff?.as === as && calledOff.at < version.at);
-};
+const cameAfter =
+  (as: string, source: 'main' | 'other') =>
+  ({ history }: Outcome, machine: Machine) => {
+    const version = machine.sources.at(-1)?.source === source ? history.sources[source].at(-1) : undefined;
+    return (
+      version &&
+      stoppersOf(history, version).some(({ calledOff }) => calledOff?.as === as && calledOff.at < version.at)
+    );
+  };
 
-const decisions = (action: 'accept' | 'snooze', topic?: string) => ({ history }: Outcome) =>
-  history.machines.flatMap((machine) => decisionsOn(history, machine, action)).filter((each) => each.topic === (topic ?? each.topic));
+const decisions =
+  (action: 'accept' | 'snooze', topic?: string) =>
+  ({ history }: Outcome) =>
+    history.machines
+      .flatMap((machine) => decisionsOn(history, machine, action))
+      .filter((each) => each.topic === (topic ?? each.topic));
 
 /** Each gives the times that something happened in a history. The full run fails unless all of them did. */
 const FEATURES: Record<string, (outcome: Outcome) => unknown[]> = {
@@ -50,10 +68,12 @@ const FEATURES: Record<string, (outcome: Outcome) => unknown[]> = {
       [`effect: ${kind}, by a rule`, usesBy(true, kind)],
     ]),
   ),
-  'effect: a member replaced': ({ history }) => history.refreshes.flatMap((each) => replacementsIn(history, each)),
+  'effect: a member replaced': ({ history }) =>
+    history.refreshes.flatMap((each) => replacementsIn(history, each)),
   'effect: on a thin bootstrap': ({ history, uses }) => (history.plan.thin ? uses : []),
   'effect: on Windows': ({ history, uses }) => (history.plan.platform === 'windows' ? uses : []),
-  'effect: in the second Region': ({ uses }) => uses.filter(({ effect }) => effect.machine.region !== HOME_REGION),
+  'effect: in the second Region': ({ uses }) =>
+    uses.filter(({ effect }) => effect.machine.region !== HOME_REGION),
   'effect: with two approvers': ({ history, uses }) =>
     uses.filter(({ approval }) => !approval.byRule && needsSecondApprover(history.plan.seed)),
   'effect: none, for want of a second approver': ({ history }) =>
@@ -63,23 +83,37 @@ const FEATURES: Record<string, (outcome: Outcome) => unknown[]> = {
   'rule held back: by a Cancel, in another source of the release': heldBack(cameAfter('cancelled', 'other')),
   'rule held back: by a halt, though the content came again': heldBack(cameAfter('halted', 'main')),
   'rule held back: by its cap': heldBack(({ history, uses }) =>
-    uses.some((use) => use.approval.byRule && changedByRules(history, uses, use).length === capOf(use.approval)),
+    uses.some(
+      (use) => use.approval.byRule && changedByRules(history, uses, use).length === capOf(use.approval),
+    ),
   ),
-  'rule held back: by a group that outgrew its cap': heldBack(
-    ({ history, live }) => history.approvals.some((approval) => approval.byRule && live.length > capOf(approval) && approval.manifest.action === 'refresh'),
+  'rule held back: by a group that outgrew its cap': heldBack(({ history, live }) =>
+    history.approvals.some(
+      (approval) =>
+        approval.byRule && live.length > capOf(approval) && approval.manifest.action === 'refresh',
+    ),
   ),
-  'rule held back: by an accept or a snooze': heldBack(({ history, restedAt }, machine) => isSetAside(history, machine, restedAt)),
+  'rule held back: by an accept or a snooze': heldBack(({ history, restedAt }, machine) =>
+    isSetAside(history, machine, restedAt),
+  ),
   "rule held back: by a member's critical finding": heldBack(
     ({ history, live, restedAt }) =>
-      history.plan.rule === 'refresh' && live.some((member) => hasCriticalFinding(history, member, restedAt, false)),
+      history.plan.rule === 'refresh' &&
+      live.some((member) => hasCriticalFinding(history, member, restedAt, false)),
   ),
   'rule held back: by what a stop would lose': heldBack(({ history }) => history.plan.stopLoses),
   'rule went on: with new content after a Cancel or a halt': ({ history, uses }) =>
-    uses.filter(({ approval, effect }) => approval.byRule && history.approvals.some(({ calledOff }) => (calledOff?.at ?? Infinity) < effect.at)),
+    uses.filter(
+      ({ approval, effect }) =>
+        approval.byRule && history.approvals.some(({ calledOff }) => (calledOff?.at ?? Infinity) < effect.at),
+    ),
   'rule went on: with content that was gzipped': ({ history, uses }) =>
     uses.filter(
       ({ approval: { byRule, manifest } }) =>
-        byRule && manifest.targets.some((target) => approvedVersion(history, target).content?.base64.startsWith('H4sI')),
+        byRule &&
+        manifest.targets.some((target) =>
+          approvedVersion(history, target).content?.base64.startsWith('H4sI'),
+        ),
     ),
 
   'decision: accept': decisions('accept'),
@@ -96,7 +130,10 @@ const FEATURES: Record<string, (outcome: Outcome) => unknown[]> = {
   'at rest: an edit after a snooze': ({ history, live }) =>
     live.filter(
       (machine) =>
-        isEdit(statusOf(machine)) && decisionsOn(history, machine, 'snooze').some(({ at }) => machine.writes.some((write) => write.at > at)),
+        isEdit(statusOf(machine)) &&
+        decisionsOn(history, machine, 'snooze').some(({ at }) =>
+          machine.writes.some((write) => write.at > at),
+        ),
     ),
   'at rest: drift after a new root volume': ({ live }) =>
     live.filter((machine) => machine.rootReplacements.length > 0 && isBehind(machine)),
@@ -104,13 +141,19 @@ const FEATURES: Record<string, (outcome: Outcome) => unknown[]> = {
 
 export const REQUIRED_TOTALS = [...Object.keys(FEATURES), 'alert: unknown', 'alert: critical'];
 
-export const tally = (prefix: string, names: string[]): Totals => countBy(names, (name) => `${prefix}: ${name}`);
+export const tally = (prefix: string, names: string[]): Totals =>
+  countBy(names, (name) => `${prefix}: ${name}`);
 
 export function totalsOf({ calls, slackRequests, table, rest }: Recording, histories: History[]): Totals {
   const outcomes = histories.map((complete): Outcome => {
     const atRest = complete.machines.map((machine) => asOf(complete, machine, rest.at));
     const live = atRest.map(([, machine]) => machine).filter((machine) => isAlive(machine, rest.at));
-    return { history: atRest[0]?.[0] ?? complete, uses: matchEffects(complete).uses, live, restedAt: rest.at };
+    return {
+      history: atRest[0]?.[0] ?? complete,
+      uses: matchEffects(complete).uses,
+      live,
+      restedAt: rest.at,
+    };
   });
   const settled = outcomes.flatMap(({ history, live }) =>
     live.map((machine) => ({ status: statusOf(machine), allowed: allowedStatuses(history, machine) })),
@@ -124,11 +167,25 @@ export function totalsOf({ calls, slackRequests, table, rest }: Recording, histo
     'Slack requests': slackRequests.length,
     'Slack requests failed': slackRequests.filter(({ status }) => status !== 200).length,
     'settled with more than one status allowed': settled.filter(({ allowed }) => allowed.length > 1).length,
-    ...Object.fromEntries(Object.entries(FEATURES).map(([name, find]) => [name, outcomes.flatMap(find).length])),
+    ...Object.fromEntries(
+      Object.entries(FEATURES).map(([name, find]) => [name, outcomes.flatMap(find).length]),
+    ),
     ...tally('step', steps),
-    ...tally('AWS fault', calls.flatMap(({ fault }) => fault ?? [])),
-    ...tally('alert', rest.messages.flatMap((message) => topicOf(message) ?? [])),
-    ...tally('approval', approvals.map(({ state }) => String(state))),
-    ...tally('settled as', settled.map(({ status }) => status)),
+    ...tally(
+      'AWS fault',
+      calls.flatMap(({ fault }) => fault ?? []),
+    ),
+    ...tally(
+      'alert',
+      rest.messages.flatMap((message) => topicOf(message) ?? []),
+    ),
+    ...tally(
+      'approval',
+      approvals.map(({ state }) => String(state)),
+    ),
+    ...tally(
+      'settled as',
+      settled.map(({ status }) => status),
+    ),
   };
 }

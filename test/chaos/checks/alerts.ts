@@ -16,7 +16,9 @@ const DRIFT: string[] = ['failed', 'outdated', 'not-run'];
 export function recordedMessages({ calls, slackRequests, rest }: Recording): Message[] {
   const byDispatch = calls.filter(({ caller }) => caller === 'dispatch');
   // A write counts even if its caller never heard so: the post is then on record, and is not repeated.
-  const recorded = JSON.stringify(byDispatch.filter((call) => call.service === 'dynamodb' && tookEffect(call)));
+  const recorded = JSON.stringify(
+    byDispatch.filter((call) => call.service === 'dynamodb' && tookEffect(call)),
+  );
   const upsets = [
     ...slackRequests.filter(({ method, status }) => method === 'chat.postMessage' && status === 0),
     ...byDispatch.filter(({ fault }) => fault),
@@ -30,7 +32,9 @@ export function recordedMessages({ calls, slackRequests, rest }: Recording): Mes
 function allowedAlerts(history: History, machine: Machine, now: number) {
   const status = statusOf(machine);
   const unlessQuiet = (topic: string) =>
-    topic === 'none' ? ['nothing'] : isQuiet(history, machine, topic as Topic, now).map((quiet) => (quiet ? 'nothing' : topic));
+    topic === 'none'
+      ? ['nothing']
+      : isQuiet(history, machine, topic as Topic, now).map((quiet) => (quiet ? 'nothing' : topic));
   const allowed = { edit: ['nothing'], drift: ['nothing'], unknown: ['nothing'] };
   if (DRIFT.includes(status)) return { ...allowed, drift: unlessQuiet(status) };
   if (isEdit(status)) {
@@ -43,13 +47,22 @@ function allowedAlerts(history: History, machine: Machine, now: number) {
   // Without desired, a write that restored it cannot be told from another edit.
   const unproved = machine.writes.length > 0 && edits.includes('none') ? ['modified'] : [];
   // `unknown` leaves a finding of drift as it was.
-  return { edit: [...edits.flatMap(unlessQuiet), ...unproved], drift: ['nothing', ...DRIFT], unknown: unlessQuiet(status) };
+  return {
+    edit: [...edits.flatMap(unlessQuiet), ...unproved],
+    drift: ['nothing', ...DRIFT],
+    unknown: unlessQuiet(status),
+  };
 }
 
 const kindOf = (topic: Topic) => (isEdit(topic) ? 'edit' : topic === 'unknown' ? topic : 'drift');
 
 /** Once all has settled, each finding is in exactly one open message, and nothing else is in any. */
-export function* checkAlerts(history: History, machine: Machine, messages: Message[], now: number): Generator<Breach> {
+export function* checkAlerts(
+  history: History,
+  machine: Machine,
+  messages: Message[],
+  now: number,
+): Generator<Breach> {
   const { id, writes } = machine;
   const lists = (message: Message | Message['edits'][number]) => textOf(message).includes(`|${id}>`);
   const open = messages.filter(lists).flatMap((message) => topicOf(message) ?? []);

@@ -51,20 +51,31 @@ export function* checkBaselines(history: History, machine: Machine): Generator<B
     // The first read of a loader's instance can come after it was written to.
     if (history.plan.thin) continue;
     const earlier = accepts.filter((accept) => accept.at <= at);
-    if (earlier.length === 0) yield { promise: 12, what: `${id} was given a baseline that nobody had accepted` };
+    if (earlier.length === 0)
+      yield { promise: 12, what: `${id} was given a baseline that nobody had accepted` };
 
     const wasShown = earlier.some(
-      ({ topic, target }) => isEdit(topic) && history.contents[target?.storedHash ?? '']?.name === content?.name,
+      ({ topic, target }) =>
+        isEdit(topic) && history.contents[target?.storedHash ?? '']?.name === content?.name,
     );
     const writes = machine.writes.filter((write) => write.at < at && write.content.name === content?.name);
-    const isAnEdit = content?.name !== launchedWith.name && writes.every((write) => isCertain(isUnwanted(history, machine, write)));
+    const isAnEdit =
+      content?.name !== launchedWith.name &&
+      writes.every((write) => isCertain(isUnwanted(history, machine, write)));
     if (isAnEdit && !wasShown) {
-      yield { promise: 12, what: `The baseline of ${id} moved to ${content?.name}, an edit that nobody had accepted` };
+      yield {
+        promise: 12,
+        what: `The baseline of ${id} moved to ${content?.name}, an edit that nobody had accepted`,
+      };
     }
   }
   for (const { at, topic, target } of history.plan.source === 'baseline' ? accepts : []) {
     const isCurrent = lastChange(machine)?.content.hash === target?.storedHash;
-    if (topic === 'modified' && isCurrent && lastBefore(baselines, at + 1)?.content?.hash !== target?.storedHash) {
+    if (
+      topic === 'modified' &&
+      isCurrent &&
+      lastBefore(baselines, at + 1)?.content?.hash !== target?.storedHash
+    ) {
       yield { promise: 1, what: `Accepting the edit of ${id} did not move its baseline` };
     }
   }

@@ -5,7 +5,14 @@ import { isValid } from '../contents.ts';
 import { covers, objectionTo, wasCalledOff } from '../model/approvals.ts';
 import { desiredAt } from '../model/desired.ts';
 import { type Effect, effectsIn, membersAt, RACE, replacementsIn } from '../model/effects.ts';
-import { brokenRule, capOf, changedByRules, hasCriticalFinding, isSetAside, type Use } from '../model/rules.ts';
+import {
+  brokenRule,
+  capOf,
+  changedByRules,
+  hasCriticalFinding,
+  isSetAside,
+  type Use,
+} from '../model/rules.ts';
 import { type Approval, type Breach, contentOf, type History, type Machine, stateAt } from '../truth.ts';
 
 /** The message that was pressed named this member, and the member's critical finding was open by then. */
@@ -29,12 +36,14 @@ function whyNotAllowed(history: History, earlier: Use[], use: Use): Breach | und
     return broken ? { promise: 11, what: `is a rule's, and a rule never ${broken}` } : undefined;
   }
   const unseen = (effect.refresh ? membersAt(history, effect.at) : []).find(
-    (member) => hasCriticalFinding(history, member, effect.at, true) && !sawCritical(history, approval, member),
+    (member) =>
+      hasCriticalFinding(history, member, effect.at, true) && !sawCritical(history, approval, member),
   );
   return unseen && { promise: 4, what: `was given without seeing the critical finding on ${unseen.id}` };
 }
 
-const describe = ({ kind, machine }: Effect) => (kind === 'refresh' ? 'A refresh' : `A ${kind} of ${machine.id}`);
+const describe = ({ kind, machine }: Effect) =>
+  kind === 'refresh' ? 'A refresh' : `A ${kind} of ${machine.id}`;
 
 /** Finds each effect an approval that allows it. A person's is tried first, since it allows more than a rule's. */
 export function matchEffects(history: History) {
@@ -42,7 +51,10 @@ export function matchEffects(history: History) {
   const breaches: Breach[] = [];
   for (const effect of effectsIn(history)) {
     if (!isValid(desiredAt(history, effect.machine, effect.at))) {
-      breaches.push({ promise: 7, what: `${describe(effect)} came while desired was missing, empty or invalid` });
+      breaches.push({
+        promise: 7,
+        what: `${describe(effect)} came while desired was missing, empty or invalid`,
+      });
     }
     const verdicts = sortBy(history.approvals.toReversed(), ['byRule'])
       .filter((approval) => covers(approval, effect))
@@ -71,14 +83,16 @@ export function* checkReplacements(history: History, uses: Use[]): Generator<Bre
       const poll = effect.refresh.polls.findLast((time) => time > effect.at + RACE && time < at - RACE);
       if (!poll) continue;
       const what = `The refresh of ${approval.id} replaced ${machine.id}`;
-      const isCritical = hasCriticalFinding(history, machine, poll, false) && hasCriticalFinding(history, machine, at, false);
+      const isCritical =
+        hasCriticalFinding(history, machine, poll, false) && hasCriticalFinding(history, machine, at, false);
       const isPastCap = changedBefore + index >= capOf(approval) && machine.launchedAt < poll - RACE;
       if (wasCalledOff(history, approval, poll)) yield { promise: 4, what: `${what} after it was cancelled` };
       if (isCritical && (approval.byRule || !sawCritical(history, approval, machine))) {
         yield { promise: approval.byRule ? 11 : 4, what: `${what}, which had an open critical finding` };
       }
       if (!approval.byRule) continue;
-      if (isSetAside(history, machine, poll)) yield { promise: 11, what: `${what}, which was accepted or snoozed` };
+      if (isSetAside(history, machine, poll))
+        yield { promise: 11, what: `${what}, which was accepted or snoozed` };
       if (isPastCap) yield { promise: 11, what: `${what}, which was more than the rule's cap` };
     }
   }
@@ -100,7 +114,8 @@ export function* checkStartedAgain(machine: Machine, messages: Message[]): Gener
   if (!machine.lacksCapacity && !machine.revokedAt) {
     yield { promise: 5, what: `${machine.id} was left stopped, though it could have been started` };
   }
-  const isLoud = (text: string) => text.includes(machine.id) && text.includes('<@') && /not running/i.test(text);
+  const isLoud = (text: string) =>
+    text.includes(machine.id) && text.includes('<@') && /not running/i.test(text);
   if (!messages.map(textOf).some(isLoud)) {
     yield { promise: 5, what: `${machine.id} was left stopped, and nobody was told` };
   }
@@ -112,7 +127,9 @@ export function* checkWaves(history: History): Generator<Breach> {
     const harmed = history.machines.filter((machine) =>
       machine.attempts.some(
         (attempt) =>
-          attempt.approvalId === id && attempt.sent.length > 0 && contentOf(history, machine, attempt)?.kind === 'failing',
+          attempt.approvalId === id &&
+          attempt.sent.length > 0 &&
+          contentOf(history, machine, attempt)?.kind === 'failing',
       ),
     );
     if (harmed.length > 1) yield { promise: 7, what: `Approval ${id} went on after its canary had failed` };

@@ -1,13 +1,13 @@
 import { MINUTE, type Sandbox } from '../../../sandbox/index.ts';
+import { savesIn } from '../recording.ts';
 import type { Breach } from '../truth.ts';
 import { CALM, type Sky } from '../weather.ts';
-import { savesIn } from '../recording.ts';
 
 /** Enough for the longest that a remedy waits, and for a sweep to take over from an execution that died. */
 const MAX_SWEEPS = 10;
 
 /** Sweeps in calm weather until a whole period passes in which no row is saved and nothing is said. */
-export async function comeToRest(sandbox: Sandbox, sky: Sky, afterEach: () => Promise<void>): Promise<Breach[]> {
+export async function comeToRest(sandbox: Sandbox, afterEach: () => Promise<void>): Promise<Breach[]> {
   let restless = '';
   for (let sweeps = 0; sweeps < MAX_SWEEPS; sweeps++) {
     const [calls, requests] = [sandbox.calls.length, sandbox.slack.requests.length];

@@ -31,11 +31,18 @@ export const targetFor = (approval: Approval, machine: Machine) =>
   approval.manifest.action === 'refresh' ? approval.manifest.targets[0] : targetOf(approval, machine);
 
 /** The version that a target was approved for. */
-export function approvedVersion(history: History, { source, desiredHash = '', group }: Target): Omit<Version, 'at'> {
+export function approvedVersion(
+  history: History,
+  { source, desiredHash = '', group }: Target,
+): Omit<Version, 'at'> {
   const versions = history.sources[source?.endsWith(nameOf(history, 'other')) ? 'other' : 'main'];
   const content = history.contents[desiredHash];
   if (source === 'baseline') return { content, changeId: `baseline ${content?.name}` };
-  return (group ? versions[Number(group.version) - 1] : versions.findLast((each) => each.content?.hash === desiredHash)) ?? {};
+  return (
+    (group
+      ? versions[Number(group.version) - 1]
+      : versions.findLast((each) => each.content?.hash === desiredHash)) ?? {}
+  );
 }
 
 export const isForContent = (history: History, { manifest }: Approval, name?: string) =>
@@ -47,7 +54,8 @@ export function failureTimes(history: History, name?: string): number[] {
     machine.attempts.flatMap((attempt) => {
       const content = contentOf(history, machine, attempt);
       const approval = history.approvals.find(({ id }) => id === attempt.approvalId);
-      if (!approval || content?.name !== name || content?.kind !== 'failing' || attempt.sent.length === 0) return [];
+      if (!approval || content?.name !== name || content?.kind !== 'failing' || attempt.sent.length === 0)
+        return [];
       const haltedAt = approval.calledOff?.as === 'halted' ? approval.calledOff.at : Infinity;
       return Math.min(haltedAt > attempt.at ? haltedAt : Infinity, approval.endedAt);
     }),
@@ -56,7 +64,9 @@ export function failureTimes(history: History, name?: string): number[] {
 
 /** When the approval itself was cancelled or halted, as far as the product could know before `time`. */
 export function wasCalledOff({ cancels }: History, { id, calledOff }: Approval, time: number) {
-  const wasPressed = cancels.some(({ at, approvalId, metFault }) => approvalId === id && !metFault && at < time);
+  const wasPressed = cancels.some(
+    ({ at, approvalId, metFault }) => approvalId === id && !metFault && at < time,
+  );
   return wasPressed || (calledOff !== undefined && calledOff.at < time - RACE);
 }
 
@@ -83,7 +93,11 @@ export const covers = (approval: Approval, { kind, at, machine, approvalId = app
   targetFor(approval, machine) !== undefined;
 
 /** Why an approval that covers an effect does not allow it, whoever gave it. */
-export function objectionTo(history: History, approval: Approval, { kind, at, machine }: Effect): Breach | undefined {
+export function objectionTo(
+  history: History,
+  approval: Approval,
+  { kind, at, machine }: Effect,
+): Breach | undefined {
   const target = targetFor(approval, machine) as Target;
   const name = history.contents[target.desiredHash ?? '']?.name;
   const heldHashes = [target.storedHash, ...(kind === 'run' ? [target.desiredHash] : [])];
@@ -94,7 +108,8 @@ export function objectionTo(history: History, approval: Approval, { kind, at, ma
     'was for a superseded version': desiredAt(history, machine, at)?.name !== name,
     'was for other user data': kind !== 'refresh' && !heldHashes.includes(storedAt(machine, at).hash),
     'was for other content': kind === 'write' && storedAt(machine, at + 1).hash !== target.desiredHash,
-    'was given before its content failed or was stopped': !approval.byRule && wasOvertaken(history, approval, name, at),
+    'was given before its content failed or was stopped':
+      !approval.byRule && wasOvertaken(history, approval, name, at),
   };
   const what = Object.entries(objections).find(([, holds]) => holds)?.[0];
   return what ? { promise: 4, what } : undefined;

@@ -5,10 +5,12 @@ export function decisionsOn(history: History, machine: Machine, action: 'accept'
   return machine.saves.flatMap(({ at, decision }, index) => {
     if (decision !== action) return [];
     const open = history.approvals.filter(
-      (each) => each.manifest.action === action && each.at <= at && at <= each.endedAt && targetOf(each, machine),
+      (each) =>
+        each.manifest.action === action && each.at <= at && at <= each.endedAt && targetOf(each, machine),
     );
     const before = JSON.stringify(machine.saves[index - 1]?.row);
-    const approval = open.findLast((each) => before.includes(String(targetOf(each, machine)?.fingerprint))) ?? open.at(-1);
+    const approval =
+      open.findLast((each) => before.includes(String(targetOf(each, machine)?.fingerprint))) ?? open.at(-1);
     return [
       {
         at,

@@ -5,7 +5,8 @@ import { type History, lastBefore, type Machine, sourceAt, type Version } from '
 export function baselinesOf(history: History, { saves }: Machine): Version[] {
   return saves.flatMap(({ at, row }, index) => {
     const [desired, before] = [row, saves[index - 1]?.row].map((each) => each?.knowledge.userData.desired);
-    if (desired?.source !== 'baseline' || (before?.source === 'baseline' && before.hash === desired.hash)) return [];
+    if (desired?.source !== 'baseline' || (before?.source === 'baseline' && before.hash === desired.hash))
+      return [];
     const content = history.contents[desired.hash];
     return [{ at, content, changeId: `baseline ${content?.name}` }];
   });

@@ -48,7 +48,9 @@ function yardsticks(history: History, machine: Machine, time: number): Version[]
   );
   return had.slice(Math.max(lastKnown, 0)).flatMap((tagging) => {
     const first = history.plan.source === 'baseline' ? [{ at: 0, content: machine.launchedWith }] : [];
-    const versions = tagging.source ? history.sources[tagging.source] : [...first, ...baselinesOf(history, machine)];
+    const versions = tagging.source
+      ? history.sources[tagging.source]
+      : [...first, ...baselinesOf(history, machine)];
     // What a source was given after the instance had left it is seen only if the instance returns.
     const leftAt = machine.sources[machine.sources.indexOf(tagging) + 1]?.at ?? Infinity;
     return [versions, versions.filter(({ at }) => at < leftAt)];
@@ -56,7 +58,9 @@ function yardsticks(history: History, machine: Machine, time: number): Version[]
 }
 
 const desiredSince = (versions: Version[], time: number, { name }: Content) =>
-  versions.some(({ content }, index) => content?.name === name && (versions[index + 1]?.at ?? Infinity) > time);
+  versions.some(
+    ({ content }, index) => content?.name === name && (versions[index + 1]?.at ?? Infinity) > time,
+  );
 
 /** Whether a write was of something that was not desired then or since. */
 export function isUnwanted(history: History, machine: Machine, { at, content }: Write): Possible<boolean> {
@@ -107,7 +111,9 @@ export function hasOpenCritical(history: History, machine: Machine): Possible<bo
 
 /** The last of `writes` that changed what the user data means. */
 export const lastChange = (machine: Machine, writes = machine.writes) =>
-  writes.findLast(({ content }, index) => content.name !== (writes[index - 1]?.content ?? machine.launchedWith).name);
+  writes.findLast(
+    ({ content }, index) => content.name !== (writes[index - 1]?.content ?? machine.launchedWith).name,
+  );
 
 /** Whether what the instance holds came from a change that nobody wanted. */
 export function holdsAnEdit(history: History, machine: Machine): Possible<boolean> {
@@ -120,9 +126,10 @@ export function holdsAnEdit(history: History, machine: Machine): Possible<boolea
 
   const desired = history.plan.thin ? machine.launchedWith : desiredAt(history, machine);
   if (desired?.name !== storedAt(machine).name) return unwanted;
-  // It holds what is desired. That clears an edit for certain only if the source is the one that it had then.
-  const changedAt = lastChange(machine)?.at ?? Infinity;
-  return machine.sources.some(({ at }) => at > changedAt) ? [...unwanted, false] : [false];
+  // It holds what is desired, which clears no edit if a tag has since been pointed at a source that agrees.
+  const retagging = machine.sources.findLast(({ at }) => at > (lastChange(machine)?.at ?? Infinity));
+  if (!retagging) return [false];
+  return retagging.source === 'other' ? unwanted : [...unwanted, false];
 }
 
 /** `none`: the instance's status is left to its drift. */
@@ -132,6 +139,10 @@ export function editVerdicts(history: History, machine: Machine): Possible<'crit
     ...(kind === 'boothook' ? [] : ['modified' as const]),
     ...(mayRunAtBoot(kind) ? ['critical' as const] : []),
   ];
-  const unlessCritical = holdsAnEdit(history, machine).flatMap((holds) => (holds ? edited : ['none' as const]));
-  return uniq(hasOpenCritical(history, machine).flatMap((isOpen) => (isOpen ? ['critical' as const] : unlessCritical)));
+  const unlessCritical = holdsAnEdit(history, machine).flatMap((holds) =>
+    holds ? edited : ['none' as const],
+  );
+  return uniq(
+    hasOpenCritical(history, machine).flatMap((isOpen) => (isOpen ? ['critical' as const] : unlessCritical)),
+  );
 }

@@ -20,13 +20,16 @@ function effectsOn(machine: Machine): Effect[] {
   const { attempts, states, writes } = machine;
   const stops = states.filter(({ state, byProduct }) => byProduct && state === 'stopping');
   return [
-    ...attempts.flatMap(({ sent, approvalId }) => sent.map((at): Effect => ({ kind: 'run', at, machine, approvalId }))),
+    ...attempts.flatMap(({ sent, approvalId }) =>
+      sent.map((at): Effect => ({ kind: 'run', at, machine, approvalId })),
+    ),
     ...stops.map(({ at }): Effect => ({ kind: 'stop', at, machine })),
     ...writes.filter(({ byProduct }) => byProduct).map(({ at }): Effect => ({ kind: 'write', at, machine })),
   ];
 }
 
-export const membersAt = ({ machines }: History, time: number) => machines.filter((each) => isAlive(each, time));
+export const membersAt = ({ machines }: History, time: number) =>
+  machines.filter((each) => isAlive(each, time));
 
 /** Oldest first. */
 export function effectsIn(history: History): Effect[] {

@@ -10,11 +10,20 @@ const SNOOZE = 24 * HOUR;
 export const isEdit = (topic?: string) => topic === 'critical' || topic === 'modified';
 const isBehind = (topic?: Topic) => topic === 'outdated' || topic === 'not-run';
 
-const anySince = ({ shownAt }: Decision, ...events: { at: number }[][]) => events.flat().some(({ at }) => at > shownAt);
+const anySince = ({ shownAt }: Decision, ...events: { at: number }[][]) =>
+  events.flat().some(({ at }) => at > shownAt);
 
 /** Something happened after the message was drawn, which the product may or may not have seen as a change. */
 const wasStirred = ({ sources }: History, machine: Machine, decision: Decision) =>
-  anySince(decision, machine.writes, machine.attempts, machine.sources, machine.rootReplacements, sources.main, sources.other);
+  anySince(
+    decision,
+    machine.writes,
+    machine.attempts,
+    machine.sources,
+    machine.rootReplacements,
+    sources.main,
+    sources.other,
+  );
 
 /** An accepted edit stays accepted, whatever is published, until the instance is edited again. */
 export function editIsAccepted(history: History, machine: Machine): Possible<boolean> {
@@ -40,7 +49,8 @@ export function driftIsAccepted(history: History, machine: Machine): Possible<bo
 
 /** A snooze covers an instance for a day, but no later edit or failure, and nothing critical. */
 export function isSnoozed(history: History, machine: Machine, topic: Topic, now: number): Possible<boolean> {
-  const snoozesOn = (each: Machine) => decisionsOn(history, each, 'snooze').filter(({ at }) => now < at + SNOOZE);
+  const snoozesOn = (each: Machine) =>
+    decisionsOn(history, each, 'snooze').filter(({ at }) => now < at + SNOOZE);
   const snooze = snoozesOn(machine).at(-1);
   if (topic === 'critical') return [false];
   if (!snooze) {
@@ -50,7 +60,8 @@ export function isSnoozed(history: History, machine: Machine, topic: Topic, now:
   }
   if (topic === 'modified') {
     const change = lastChange(machine);
-    if (snooze.topic !== topic || (change && change.at > snooze.at && wasSeen(machine, change))) return [false];
+    if (snooze.topic !== topic || (change && change.at > snooze.at && wasSeen(machine, change)))
+      return [false];
   }
   if (isBehind(topic) && isBehind(snooze.topic)) {
     const editsByPeople = machine.writes.filter(({ byProduct }) => !byProduct);
@@ -62,7 +73,9 @@ export function isSnoozed(history: History, machine: Machine, topic: Topic, now:
 
 /** Whether a finding with this topic is accepted or snoozed. */
 export function isQuiet(history: History, machine: Machine, topic: Topic, now: number): Possible<boolean> {
-  const acceptOfUnknown = decisionsOn(history, machine, 'accept').findLast((accept) => accept.topic === 'unknown');
+  const acceptOfUnknown = decisionsOn(history, machine, 'accept').findLast(
+    (accept) => accept.topic === 'unknown',
+  );
   const accepted = () => {
     if (isEdit(topic)) return editIsAccepted(history, machine);
     if (topic !== 'unknown') return driftIsAccepted(history, machine);

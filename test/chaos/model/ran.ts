@@ -24,7 +24,7 @@ interface Evidence<T> {
 const inOrder = <T>(first: Possible<T>, evidence: Evidence<T>[]) =>
   evidence
     .toSorted((a, b) => a.at - b.at)
-    .reduce((soFar, { values, isCertain }) => (isCertain ? values : [...soFar, ...values]), first);
+    .reduce((soFar, { values, isCertain }) => (isCertain ? values : soFar.concat(values)), first);
 
 /** The product saw it running before it was ever stopped, which proves what its first boot ran. */
 function firstBootWasSeen(machine: Machine) {
@@ -43,16 +43,26 @@ export function attemptFailed(history: History, machine: Machine, desired: Conte
     const failed = isDesired && content?.kind === 'failing';
     // An attempt that was cut short before SSM accepted it may have been withdrawn, or have an unknown outcome.
     if (attempt.sent.length === 0) return { at: attempt.at, values: [isDesired], isCertain: false };
-    return { at: attempt.at, values: attempt.outcomeHidden ? [isDesired, failed] : [failed], isCertain: true };
+    return {
+      at: attempt.at,
+      values: attempt.outcomeHidden ? [isDesired, failed] : [failed],
+      isCertain: true,
+    };
   });
-  const wipes = machine.rootReplacements.map(({ at }) => ({ at, values: [false], isCertain: wipesEvidence(machine, at) }));
+  const wipes = machine.rootReplacements.map(({ at }) => ({
+    at,
+    values: [false],
+    isCertain: wipesEvidence(machine, at),
+  }));
   return inOrder([false], [...attempts, ...wipes]);
 }
 
 /** What a new root volume ran: anything that was in place until the product had seen it running. */
 function ranOnNewRoot(history: History, machine: Machine, time: number): Possible<string | undefined> {
   const bootedAt = machine.states.find(({ at, state }) => at > time && state === 'running')?.at ?? Infinity;
-  const seenAt = sightings(machine).find(({ at, row }) => at > bootedAt && row.instance.state === 'running')?.at;
+  const seenAt = sightings(machine).find(
+    ({ at, row }) => at > bootedAt && row.instance.state === 'running',
+  )?.at;
   const lookedAt = lastBefore(sightings(machine), time)?.at ?? 0;
   const { thin } = history.plan;
   const inPlace = (at: number) => (thin ? desiredAt(history, machine, at) : storedAt(machine, at))?.name;
@@ -83,7 +93,9 @@ export function whatRan(history: History, machine: Machine): Possible<string | u
     const isCertain = sightings(machine).some(
       (save) => save.at > at && save.at < until && save.row.instance.state === 'running',
     );
-    return state === 'running' && kind === 'boothook' && !history.plan.thin ? [{ at, values: [name], isCertain }] : [];
+    return state === 'running' && kind === 'boothook' && !history.plan.thin
+      ? [{ at, values: [name], isCertain }]
+      : [];
   });
   const newRoots = machine.rootReplacements.map(({ at }) => ({
     at,

@@ -14,8 +14,8 @@ import {
   type Target,
 } from '../truth.ts';
 import { approvedVersion, failureTimes, isRemedy, targetFor } from './approvals.ts';
-import { type Effect, membersAt, RACE, replacementsIn } from './effects.ts';
 import { holdsAnEdit, isPlanted, staysCritical, wasSeen } from './edits.ts';
+import { type Effect, membersAt, RACE, replacementsIn } from './effects.ts';
 import { isQuiet } from './quiet.ts';
 
 /** An effect, and the approval that allowed it. */
@@ -28,8 +28,12 @@ const versionOf = (history: History, { approval, effect }: Use) =>
   approvedVersion(history, targetFor(approval, effect.machine) as Target);
 
 /** It holds true both at `time` and long enough before for the product to have known. */
-const heldThroughout = (history: History, machine: Machine, time: number, test: (history: History, machine: Machine) => boolean) =>
-  [time - RACE, time].every((moment) => test(...asOf(history, machine, moment)));
+const heldThroughout = (
+  history: History,
+  machine: Machine,
+  time: number,
+  test: (history: History, machine: Machine) => boolean,
+) => [time - RACE, time].every((moment) => test(...asOf(history, machine, moment)));
 
 export const isSetAside = (history: History, machine: Machine, time: number) =>
   heldThroughout(history, machine, time, (...then) => isCertain(isQuiet(...then, 'outdated', time)));
@@ -48,7 +52,10 @@ export const hasCriticalFinding = (history: History, machine: Machine, time: num
   });
 
 /** The approvals whose Cancel or halt stops rules for a version: those for its content, or for its release. */
-export function stoppersOf(history: History, { content, changeId, image }: ReturnType<typeof approvedVersion>) {
+export function stoppersOf(
+  history: History,
+  { content, changeId, image }: ReturnType<typeof approvedVersion>,
+) {
   return history.approvals.filter(
     (other) =>
       other.calledOff &&
@@ -85,7 +92,8 @@ function isSecondAttempt(history: History, earlier: Use[], use: Use) {
     const theirs = versionOf(history, first);
     const isSame = first.approval.byRule && first.approval !== use.approval && first.effect.kind === kind;
     if (!isSame || isOther(theirs.content?.name)) return false;
-    const between = <T extends { at: number }>(items: T[]) => items.filter((each) => each.at > first.effect.at && each.at < at);
+    const between = <T extends { at: number }>(items: T[]) =>
+      items.filter((each) => each.at > first.effect.at && each.at < at);
     if (kind === 'refresh') {
       // A refresh that was superseded is cancelled part-way.
       return theirs.image === image && between(history.sources.main).length === 0;
@@ -104,12 +112,15 @@ export function brokenRule(history: History, earlier: Use[], use: Use): string |
   const version = versionOf(history, use);
   const touched = kind === 'refresh' ? membersAt(history, at) : [machine];
   const nevers = {
-    'acts before its notice has been in Slack for the delay': () => at < approval.announcedAt + RULE_DELAY - SECOND,
+    'acts before its notice has been in Slack for the delay': () =>
+      at < approval.announcedAt + RULE_DELAY - SECOND,
     'makes a second attempt at one content on one instance': () => isSecondAttempt(history, earlier, use),
     'goes on after a Cancel or a halt': () =>
       stoppersOf(history, version).some(({ calledOff }) => (calledOff?.at ?? Infinity) < at - RACE),
-    'applies content that has failed': () => failureTimes(history, version.content?.name).some((time) => time < at - RACE),
-    'exceeds its cap': () => uniq([...changedByRules(history, earlier, use), ...touched]).length > capOf(approval),
+    'applies content that has failed': () =>
+      failureTimes(history, version.content?.name).some((time) => time < at - RACE),
+    'exceeds its cap': () =>
+      uniq([...changedByRules(history, earlier, use), ...touched]).length > capOf(approval),
     'touches an accepted or snoozed finding': () => touched.some((each) => isSetAside(history, each, at)),
     'touches an instance with an open critical finding': () =>
       touched.some((each) => hasCriticalFinding(history, each, at, true)),
@@ -117,7 +128,8 @@ export function brokenRule(history: History, earlier: Use[], use: Use): string |
       kind !== 'refresh' &&
       isCertain(holdsAnEdit(...asOf(history, machine, at))) &&
       !machine.saves.some(({ decision }) => decision === 'accept'),
-    'restarts an instance that would lose something': () => kind === 'stop' && history.plan.stopLoses !== undefined,
+    'restarts an instance that would lose something': () =>
+      kind === 'stop' && history.plan.stopLoses !== undefined,
   };
   return Object.entries(nevers).find(([, isBroken]) => isBroken())?.[0];
 }

@@ -11,7 +11,8 @@ import { attemptFailed, whatRan } from './ran.ts';
 export function driftVerdicts(history: History, machine: Machine, desired: Content): Possible<string> {
   const { thin } = history.plan;
   const byWhatRan = whatRan(history, machine).map((ran) => {
-    if (!thin && storedAt(machine).name !== desired.name) return ran === desired.name ? 'patched' : 'outdated';
+    if (!thin && storedAt(machine).name !== desired.name)
+      return ran === desired.name ? 'patched' : 'outdated';
     if (ran === undefined || ran === desired.name) return 'in-sync';
     return thin ? 'outdated' : 'not-run';
   });
