@@ -42,13 +42,19 @@ export async function seedFleet(sandbox: Sandbox) {
     return content;
   }
 
-  const launch = (Name: string, userData: string, tags: Record<string, string> = {}) =>
-    ec2.launch({
+  /** The ids of the instances outside the Auto Scaling group, by name. */
+  const instances = new Map<string, string>();
+
+  async function launch(Name: string, userData: string, tags: Record<string, string> = {}) {
+    const id = await ec2.launch({
       ...PEOPLE.pipeline,
       userData,
       attributes: { InstanceType: 't3.micro' },
       tags: { Name, [TAGS.allow]: 'restart', ...tags },
     });
+    instances.set(Name, id);
+    return id;
+  }
 
   const web = await publish('web');
   for (const name of ['web-1', 'web-2', 'web-3']) {
@@ -68,5 +74,5 @@ export async function seedFleet(sandbox: Sandbox) {
 
   await sandbox.advance(10 * MINUTE);
   await sandbox.sweep();
-  return { nextScript, publish, billing, bastion, templateId };
+  return { nextScript, publish, instances, billing, bastion, templateId };
 }

@@ -10,8 +10,8 @@ const textObject = ({ type, text }: TextObject): string =>
 /** The page sends `data-press` back, after showing `data-confirm` in a dialog. */
 function button({ action_id: action, value, text, style, confirm }: Button, ts: string): string {
   const data = (content: unknown) => escapeHtml(JSON.stringify(content ?? null));
-  return `<button class="${escapeHtml(style ?? '')}" data-press="${data({ ts, action, value })}"
-    data-confirm="${data(confirm)}">${textObject(text)}</button>`;
+  return `<button class="${escapeHtml(style ?? '')}" data-action="${escapeHtml(action ?? '')}"
+    data-press="${data({ ts, action, value })}" data-confirm="${data(confirm)}">${textObject(text)}</button>`;
 }
 
 function block(item: KnownBlock, ts: string): string {
@@ -36,21 +36,27 @@ function block(item: KnownBlock, ts: string): string {
   }
 }
 
+const elementId = (ts: string): string => `message-${ts}`;
+
 function article({ text, blocks }: Rendering, { ts = '', note = '', replies = '' }): string {
   const body = blocks.map((item) => block(item, ts)).join('') || `<div class="text">${mrkdwn(text)}</div>`;
-  return `<article><header><b>userdata-drift</b> <small>APP</small> ${escapeHtml(note)}</header>${body}
+  const identity = ts && ` id="${elementId(ts)}" tabindex="-1"`;
+  return `<article${identity}><header><b>userdata-drift</b> <small>APP</small> ${escapeHtml(note)}</header>${body}
     ${replies && `<section class="thread" aria-label="Thread">${replies}</section>`}</article>`;
 }
 
 /** Every channel's messages as HTML, newest first, each with its thread. */
-export function renderMessages(slack: Sandbox['slack']): string {
+export function renderMessages(slack: Sandbox['slack']): { id: string; html: string }[] {
   function render(message: Message): string {
     const { ts, threadTs, channel, edits } = message;
     const time = new Date(Number(ts) * 1000).toISOString().slice(11, 16);
     const note = `${time}${threadTs ? '' : ` in #${nameOf(channel)}`}${edits.length > 0 ? ' (edited)' : ''}`;
     return article(message, { ts, note, replies: slack.thread(message).map(render).join('') });
   }
-  return slack.posts().toReversed().map(render).join('');
+  return slack
+    .posts()
+    .toReversed()
+    .map((message) => ({ id: elementId(message.ts), html: render(message) }));
 }
 
 /** An answer that Slack shows only to the person who clicked. */

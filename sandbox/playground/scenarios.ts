@@ -7,6 +7,8 @@ export interface Scenario {
   id: string;
   label: string;
   detail?: string;
+  /** What the page says afterwards, where no Slack message shows that it happened. */
+  outcome?: string;
   play: () => Promise<unknown>;
 }
 
@@ -88,6 +90,24 @@ export function driftScenarios(sandbox: Sandbox, fleet: Fleet): Scenario[] {
       }),
     },
   ];
+}
+
+/** Stopping and starting each instance. One stays stopped while the clock is moved on, as `store` needs. */
+export function powerScenarios(sandbox: Sandbox, fleet: Fleet): Scenario[] {
+  return [...fleet.instances].flatMap(([name, id]) => [
+    {
+      id: `stop-${name}`,
+      label: `Stop ${name}`,
+      outcome: `${name} is stopped until you start it. An approved store writes after ten minutes: press +15 min.`,
+      play: () => sandbox.ec2.stop(id, PEOPLE.engineer).then(() => sandbox.settle()),
+    },
+    {
+      id: `start-${name}`,
+      label: `Start ${name}`,
+      outcome: `${name} is running.`,
+      play: () => sandbox.ec2.start(id, PEOPLE.engineer).then(() => sandbox.settle()),
+    },
+  ]);
 }
 
 export const clockScenarios = (sandbox: Sandbox): Scenario[] =>

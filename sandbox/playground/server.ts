@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt, Mutex } from 'es-toolkit';
+import { attempt, escape as escapeHtml, Mutex } from 'es-toolkit';
 import { transformSync } from 'esbuild';
 import * as z from 'zod';
 import { buttonsOf, type Sandbox, SECOND, SLACK } from '../index.ts';
 import { type HttpRequest, jsonReply, type Reply, serve } from '../support/http.ts';
 import type { Fleet } from './fleet.ts';
 import { renderEphemeral, renderMessages } from './messages.ts';
-import { clockScenarios, driftScenarios } from './scenarios.ts';
+import { clockScenarios, driftScenarios, powerScenarios } from './scenarios.ts';
 
 const FILES = new Map([
   ['/', { name: 'page.html', type: 'text/html' }],
@@ -70,13 +70,14 @@ async function press(
 /** Serves the page on a free loopback port. */
 export async function servePlayground(sandbox: Sandbox, fleet: Fleet) {
   const scenarios = { drift: driftScenarios(sandbox, fleet), clock: clockScenarios(sandbox) };
+  const playable = [...scenarios.drift, ...scenarios.clock, ...powerScenarios(sandbox, fleet)];
   const oneAtATime = new Mutex();
 
   async function play(id: string): Promise<Reply> {
-    const scenario = [...scenarios.drift, ...scenarios.clock].find((candidate) => candidate.id === id);
+    const scenario = playable.find((candidate) => candidate.id === id);
     if (!scenario) return refuse(404, 'There is no such scenario.');
     await scenario.play();
-    return jsonReply({});
+    return jsonReply({ answer: escapeHtml(scenario.outcome ?? '') });
   }
 
   async function answer(request: HttpRequest): Promise<Reply> {
@@ -86,7 +87,13 @@ export async function servePlayground(sandbox: Sandbox, fleet: Fleet) {
     const wanted = FILES.get(path);
     if (method === 'GET' && wanted) return file(wanted);
     if (method === 'GET' && path === '/state') {
-      return jsonReply({ ...scenarios, now: sandbox.now(), messages: renderMessages(sandbox.slack) });
+      const instances = [...fleet.instances.keys()];
+      return jsonReply({
+        ...scenarios,
+        instances,
+        now: sandbox.now(),
+        messages: renderMessages(sandbox.slack),
+      });
     }
     if (method !== 'POST' || path !== '/order') return refuse(404, 'There is no such page.');
 

@@ -48,6 +48,8 @@ afterAll(async () => {
 const alert = (heading) =>
   page.locator('main > article', { has: page.locator('h3', { hasText: heading }) }).first();
 
+const runButton = () => alert('outdated on 3 instances').getByRole('button', { name: 'Run now' }).first();
+
 /** Clicks, and waits until the page has shown the result. */
 async function act(button) {
   await Promise.all([page.waitForResponse('**/order'), button.click()]);
@@ -60,6 +62,26 @@ async function approve(message, name) {
   await message.getByRole('button', { name }).first().click();
   await act(page.locator('#confirm'));
 }
+
+/** Makes the page's polls see each message as `edit` changes it, until the returned function is called. */
+async function editPolls(edit) {
+  await page.route('**/state', async (route) => {
+    const state = await (await route.fetch()).json();
+    const messages = state.messages.map(({ id, html }) => ({ id, html: edit(html) }));
+    await route.fulfill({ json: { ...state, messages } });
+  });
+  return () => page.unrouteAll({ behavior: 'wait' });
+}
+
+/** Differs at every poll, so that each one is a reason to redraw. */
+const alwaysChanging = (html) => html.replace('<header>', `<header data-drawn="${performance.now()}">`);
+
+async function twoPolls() {
+  await page.waitForResponse('**/state');
+  await page.waitForResponse('**/state');
+}
+
+const hasFocus = (locator) => locator.evaluate((element) => element === document.activeElement);
 
 function statuses() {
   const script = [...shellLines, 'userdata-drift status --json || true'].join('\n');
@@ -75,7 +97,7 @@ test('a new script is one alert, with a masked diff and buttons', async () => {
   expect(await message.getByRole('button').allInnerTexts()).toContain('Run now');
   if (process.env.SCREENSHOT) {
     const { height } = await message.boundingBox();
-    await page.setViewportSize({ width: 1120, height: Math.max(740, Math.floor(height) - 1) });
+    await page.setViewportSize({ width: 1120, height: Math.max(810, Math.floor(height) - 1) });
     await page.screenshot({ path: process.env.SCREENSHOT });
   }
 });
@@ -97,12 +119,94 @@ test('going back from a confirmation, or pressing without the right, starts noth
   await page.getByLabel('Press buttons as').selectOption('U0ALICE');
 });
 
+test('an answer can be dismissed, with its button or with Escape', async () => {
+  await page.getByLabel('Press buttons as').selectOption('U0MALLORY');
+  const notice = page.locator('#notice');
+  const dismissals = [
+    () => page.getByRole('button', { name: 'Dismiss' }).click(),
+    () => page.keyboard.press('Escape'),
+  ];
+  for (const dismiss of dismissals) {
+    await approve(alert('outdated on 3 instances'), 'Run now');
+    expect(await notice.innerText()).toContain('Only visible to mallory');
+    await dismiss();
+    expect(await notice.isVisible()).toBe(false);
+    expect(await hasFocus(runButton())).toBe(true);
+  }
+  await page.getByLabel('Press buttons as').selectOption('U0ALICE');
+});
+
+test('the banner that the sandbox does not answer goes when it answers again', async () => {
+  const banner = page.getByText('The sandbox does not answer');
+  await page.route('**/state', (route) => route.abort());
+  await banner.waitFor();
+  await page.unrouteAll({ behavior: 'wait' });
+  await twoPolls();
+  expect(await banner.isVisible()).toBe(false);
+});
+
+test.each([
+  ['the mouse', () => page.mouse.down(), () => page.mouse.up()],
+  ['the space bar', () => page.keyboard.down('Space'), () => page.keyboard.up('Space')],
+])('a press with %s counts although its message changes before the release', async (_, press, release) => {
+  await runButton().hover();
+  await runButton().focus();
+  await press();
+  const restore = await editPolls(alwaysChanging);
+  await twoPolls();
+  await release();
+  expect(await page.getByRole('dialog').isVisible()).toBe(true);
+
+  await twoPolls();
+  await page.keyboard.press('Escape');
+  await page.locator('[data-drawn]').first().waitFor();
+  expect(await hasFocus(runButton())).toBe(true);
+  await restore();
+  await page.locator('[data-drawn]').first().waitFor({ state: 'detached' });
+});
+
+test('keyboard focus goes to the message when an edit removes the focused button', async () => {
+  await runButton().focus();
+  const restore = await editPolls((html) => html.replace(/<button.*?<\/button>/gs, ''));
+  await runButton().waitFor({ state: 'detached' });
+  expect(await hasFocus(alert('outdated on 3 instances'))).toBe(true);
+  await restore();
+});
+
+test('a click that comes while another is being worked on is not dropped', async () => {
+  const { promise: secondClick, resolve } = Promise.withResolvers();
+  const orders = [];
+  await page.route('**/order', async (route) => {
+    orders.push(route.request().postDataJSON().scenario);
+    await secondClick;
+    await route.continue();
+  });
+  await page.getByLabel('Instance', { exact: true }).selectOption('bastion');
+  for (const name of ['Stop', 'Start']) await page.getByRole('button', { name, exact: true }).click();
+  resolve();
+  await page.waitForSelector('body:not([aria-busy])');
+  await page.unrouteAll({ behavior: 'wait' });
+  expect(orders).toEqual(['stop-bastion', 'start-bastion']);
+  expect(await page.locator('#notice').innerText()).toBe('bastion is running.');
+});
+
 test('an approval runs the canary, and Continue resolves the alert', async () => {
   await approve(alert('outdated on 3 instances'), 'Run now');
   await approve(page.locator('.thread'), 'Continue');
   await cause('+1 min');
   expect(await alert('Resolved').locator('.thread').innerText()).toContain('@alice');
   expect(statuses().filter((status) => status === 'patched')).toHaveLength(3);
+});
+
+test('an instance that is kept stopped for ten minutes gets its pending store', async () => {
+  await page.getByLabel('Instance', { exact: true }).selectOption('web-1');
+  await cause(/^Stop$/);
+  await cause('+1 min');
+  expect(statuses().filter((status) => status === 'patched')).toHaveLength(3);
+  await cause('+15 min');
+  await cause(/^Start$/);
+  expect(statuses().filter((status) => status === 'patched')).toHaveLength(2);
+  expect(statuses().filter((status) => !['patched', 'in-sync'].includes(status))).toEqual([]);
 });
 
 test('a broken script halts at the canary', async () => {
