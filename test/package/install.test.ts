@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import {
   cpSync,
   existsSync,
@@ -16,8 +16,10 @@ import { promisify } from 'node:util';
 import { EC2Client, RunInstancesCommand } from '@aws-sdk/client-ec2';
 import { once } from 'es-toolkit';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { startMoto } from '../../sandbox/index.ts';
+import { ACCOUNT, startMoto } from '../../sandbox/index.ts';
 import { micromamba } from '../../scripts/micromamba.mjs';
+import { startCloudFormation } from '../support/cloudformation.ts';
+import { useSandbox } from '../support/sandbox.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'userdata-drift-package-'));
 let moto;
@@ -104,6 +106,15 @@ app.synth();
 const ESM_APP = `import { App, Stack } from 'aws-cdk-lib';\nimport { UserdataDrift } from 'userdata-drift';${APP_BODY}`;
 const COMMONJS_APP = `const { App, Stack } = require('aws-cdk-lib');\nconst { UserdataDrift } = require('userdata-drift');${APP_BODY}`;
 
+/** The disk space that a project's packages take, in millions of bytes. */
+function megabytes(project) {
+  const kibibytes = Number.parseInt(execFileSync('du', ['-sk', join(project, 'node_modules')]), 10);
+  return Math.ceil((kibibytes * 1024) / 1e6);
+}
+
+const install = (node, project, ...args) =>
+  succeed(node, project, ['npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...args]);
+
 describe.each([
   ['tarball', 20],
   ['tarball', 24],
@@ -133,16 +144,13 @@ describe.each([
     write('package.json', '{}');
     write('old.sh', '#!/bin/sh\necho old\n');
     write('new.sh', '#!/bin/sh\necho new\n');
-    await succeed(node, project, [
-      'npm',
-      'install',
-      '--no-audit',
-      '--no-fund',
-      '--prefer-offline',
-      await SOURCES[source](),
-    ]);
+    await install(node, project, await SOURCES[source]());
   });
   afterAll(() => rmSync(project, { recursive: true, force: true }));
+
+  it('credits the packages in its bundles', () => {
+    expect(read('node_modules/userdata-drift/dist/THIRD_PARTY_NOTICES.txt')).toContain('\ncommander ');
+  });
 
   it('runs diff and scan', async () => {
     const diff = await cli('diff', 'new.sh', 'old.sh', '--json');
@@ -173,6 +181,7 @@ describe.each([
     const files = readdirSync(join(project, out), { recursive: true });
     expect(files).toContain('UserdataDriftForwarder-us-east-1.template.json');
     expect(files.filter((file) => /^asset\.\w+.index\.mjs$/.test(file))).toHaveLength(5);
+    expect(files.filter((file) => /^asset\.\w+.THIRD_PARTY_NOTICES\.txt$/.test(file))).toHaveLength(5);
     expect(read(`${out}/Platform.template.json`)).toContain('aws:runShellScript');
     expect(
       JSON.parse(read(`${out}/validation-report.json`)).pluginReports.flatMap(({ violations }) => violations),
@@ -194,4 +203,96 @@ describe.each([
     const { stdout } = await exec(process.execPath, project, [...tsc, 'good.ts', 'bad.ts']);
     expect(stdout.trim().split('\n')).toEqual([expect.stringMatching(/^bad\.ts.*"repair"/)]);
   });
+});
+
+const LIST_UNLOADABLE_CHUNKS = `
+for (const file of (await import('node:fs')).readdirSync('.')) {
+  if (file.endsWith('.js') && file !== 'main.js') await import('./' + file).catch(() => console.log(file));
+}`;
+
+describe('the small and the default install, against a deployment', () => {
+  const sb = useSandbox({ config: { mode: 'remediate' } });
+  const OMIT = ['--omit=optional', '--omit=peer'];
+  const node = process.execPath;
+  let cloudFormation;
+
+  async function newProject(name, source, flags) {
+    const project = join(root, name);
+    mkdirSync(project);
+    writeFileSync(join(project, 'package.json'), '{}');
+    await install(node, project, ...flags, await SOURCES[source]());
+    const cli = (command) =>
+      exec(node, project, ['node_modules/.bin/userdata-drift', ...command.split(' ')], {
+        ...sb.env(),
+        AWS_PROFILE: undefined,
+        AWS_ENDPOINT_URL_CLOUDFORMATION: cloudFormation.url,
+        CDK_VALIDATION: 'false',
+        CDK_HOME: join(project, 'cdk'),
+      });
+    return { project, cli };
+  }
+
+  async function expectDeployment(cli) {
+    const { code, stderr } = await cli('deploy --yes');
+    expect(code, stderr).toBe(0);
+    expect(cloudFormation.changes.splice(0)).toEqual(['deploy us-east-1/UserdataDrift']);
+  }
+
+  beforeAll(async () => {
+    cloudFormation = await startCloudFormation(['us-east-1/UserdataDrift']);
+    await sb.sources.createBucket(`cdk-hnb659fds-assets-${ACCOUNT}-us-east-1`, { events: false });
+    await sb.sources.putParameter('/cdk-bootstrap/hnb659fds/version', '30');
+    await sb.sweep();
+  });
+  afterAll(() => cloudFormation?.stop());
+
+  it('deploys from the default install', async () => {
+    const { project, cli } = await newProject('default', 'tarball', []);
+    console.log(`The default install takes ${megabytes(project)} MB`);
+    expect((await cli('init --yes')).code).toBe(0);
+    await expectDeployment(cli);
+  });
+
+  it.each(['tarball', 'git'])(
+    'takes at most 40 MB from %s without CDK, and says how to add it',
+    async (source) => {
+      const { project, cli } = await newProject(`small-${source}`, source, OMIT);
+      console.log(`The small install from ${source} takes ${megabytes(project)} MB`);
+      expect(megabytes(project)).toBeLessThanOrEqual(40);
+
+      // Each command is a chunk that loads on demand, so loading them all shows that none of the rest needs CDK.
+      const chunks = join(project, 'node_modules/userdata-drift/dist/cli');
+      const unloadable = await succeed(node, chunks, [
+        node,
+        '--input-type=module',
+        '-e',
+        LIST_UNLOADABLE_CHUNKS,
+      ]);
+      expect(unloadable).toMatch(/^toolkit-\w+\.js\n$/);
+
+      writeFileSync(join(project, 'web.sh'), `#!/bin/sh\necho ${source}\n`);
+      const commands = [
+        'init --yes',
+        'doctor',
+        'lint web.sh',
+        'diff web.sh web.sh',
+        'publish web web.sh',
+        'status',
+      ];
+      for (const command of commands) {
+        const { code, stdout, stderr } = await cli(command);
+        expect(code, `${command}: ${stdout}${stderr}`).toBe(0);
+      }
+
+      const refusals = [await cli('deploy --yes'), await cli('deploy --dry-run'), await cli('destroy --yes')];
+      const advice = /\n {2}npm install (@aws-cdk\/toolkit-lib@\S+ aws-cdk-lib@\S+ constructs@\S+)\n$/;
+      for (const refusal of refusals)
+        expect(refusal).toMatchObject({ code: 2, stderr: expect.stringMatching(advice) });
+      expect(cloudFormation.changes).toEqual([]);
+
+      // With the same flags, as in a project whose .npmrc holds them.
+      await install(node, project, ...OMIT, ...advice.exec(refusals[0].stderr)[1].split(' '));
+      await expectDeployment(cli);
+    },
+  );
 });
