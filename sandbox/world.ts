@@ -30,6 +30,8 @@ export interface WorldOptions {
   parameterRateLimit?: boolean;
   /** How long an instance stays `pending`, `stopping` or `shutting-down`. Default: 20 seconds. */
   transitionMs?: number;
+  /** Where the clock starts, in epoch milliseconds. Default: now. */
+  startAt?: number;
 }
 
 /** Who makes a call, and where. The default is the IAM user `admin` in the home Region. */
@@ -43,7 +45,7 @@ export async function startWorld(options: WorldOptions) {
   const { region = 'us-east-1', transitionMs = 20 * SECOND } = options;
   const server = await startMoto({ patched: true });
   const folder = mkdtempSync(join(tmpdir(), 'userdata-drift-sandbox-'));
-  const clock = createClock(join(folder, 'clock'));
+  const clock = createClock(join(folder, 'clock'), options.startAt);
   const moto = connectMoto(server.url, clock);
   const callers = createCallers();
   const gateway = await startGateway(moto, callers, clock);

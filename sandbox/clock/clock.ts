@@ -14,11 +14,11 @@ interface Timer {
 }
 
 /** The sandbox's one clock: real time plus an offset that only grows. Other threads and processes read it from `file`. */
-export function createClock(file: string) {
+export function createClock(file: string, startAt?: number) {
   const timers: Timer[] = [];
-  let offset = 0;
+  let offset = startAt === undefined ? 0 : startAt - Date.now();
   const now = () => Date.now() + offset;
-  writeFileSync(file, '0');
+  writeFileSync(file, String(offset));
 
   function jumpTo(time: number) {
     if (time <= now()) return;

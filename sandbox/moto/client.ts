@@ -70,6 +70,8 @@ interface Controls {
   take_stream_records: StreamRecord[];
   replace_member: string;
   set_group_version: null;
+  restore_instances: null;
+  restore_objects: null;
 }
 
 /** Talks to the patched moto directly: nothing sent here is recorded, checked or disturbed. */

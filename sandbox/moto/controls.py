@@ -4,6 +4,7 @@ import dead_letters  # noqa: F401
 import fleets  # noqa: F401
 import groups
 import instances
+import restore
 import speed  # noqa: F401
 import tables  # noqa: F401
 import templates  # noqa: F401
@@ -130,3 +131,15 @@ def replace_member(region, name, id, version):
 @control
 def set_group_version(region, name, version):
     groups.set_version(autoscaling_backends[ACCOUNT][region].autoscaling_groups[name], version)
+
+
+@control
+def restore_instances(region, image, recorded):
+    for each in recorded:
+        restore.instance(region, image, each)
+
+
+@control
+def restore_objects(bucket, recorded):
+    for each in recorded:
+        restore.object_version(bucket, each)

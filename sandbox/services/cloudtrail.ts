@@ -64,6 +64,8 @@ export function createCloudTrail(clock: Clock, emit: Emit) {
     lagMs: 0,
     /** Without a logging trail, EventBridge gets no API calls. LookupEvents works either way. */
     logging: true,
+    /** The calls that LookupEvents finds, oldest first. */
+    history,
   };
 
   function lookUp(call: Call) {
