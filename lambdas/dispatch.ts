@@ -4,9 +4,10 @@ import middy from '@middy/core';
 import type { Context, DynamoDBStreamEvent, SQSEvent } from 'aws-lambda';
 import * as z from 'zod';
 import { followChanges } from '../core/dispatch/dispatch.ts';
+import { startInvocation } from '../core/dispatch/invocation.ts';
 import { followWake, type Measure } from '../core/dispatch/wake.ts';
 import { metrics } from './support/metrics.ts';
-import { queueHandler } from './support/queue-handler.ts';
+import { batchHandler } from './support/queue-handler.ts';
 import { currentService, logger } from './support/runtime.ts';
 
 const text = z.object({ S: z.string() }).transform(({ S }) => S);
@@ -14,12 +15,15 @@ const keySchema = z.object({ pk: text, sk: text });
 
 const measure: Measure = (name, value) => metrics.singleMetric().addMetric(name, MetricUnit.Count, value);
 
-const onWake = queueHandler((service, body) => followWake(service, body, measure));
+const onWake = batchHandler((service, bodies) => {
+  const invocation = startInvocation(service);
+  return bodies.map((body) => followWake(invocation, body, measure));
+});
 
 const onChange = middy(async ({ Records }: DynamoDBStreamEvent) => {
   const written = Records.filter(({ eventName }) => eventName !== 'REMOVE');
   const keys = written.map(({ dynamodb }) => keySchema.parse(dynamodb?.Keys));
-  await followChanges(await currentService(), keys);
+  await followChanges(startInvocation(await currentService()), keys);
 }).use(injectLambdaContext(logger));
 
 const isFromQueue = (event: SQSEvent | DynamoDBStreamEvent): event is SQSEvent =>

@@ -20,7 +20,10 @@ export async function approvals(options: AwsOptions & { all?: boolean; json?: bo
     const paused = pause ? { ...pause, at: isoTime(pause.at) } : null;
     printJson({ approvals: listed.map(approvalJson), paused, leftStopped });
   } else {
-    if (pause) console.log(colour.yellow(printable(describePause(pause))));
+    if (pause) {
+      console.log(colour.yellow(printable(describePause(pause))));
+      console.log('No remedy can be approved or continued until someone runs: userdata-drift resume');
+    }
     for (const { instanceId, region } of leftStopped) {
       console.log(colour.red(`We stopped ${instanceId} in ${region}, and it is not running again.`));
     }

@@ -1,4 +1,5 @@
-import type { Evidence } from '../model/delivery.ts';
+import { sum } from 'es-toolkit';
+import type { Evidence, Pruned } from '../model/delivery.ts';
 import type { Cause, Member } from '../model/group.ts';
 import type { Action, Approval, Remedy } from '../model/remedy.ts';
 
@@ -10,6 +11,7 @@ export interface Alert {
   cause: Cause;
   /** Open or not, in the order in which they joined. Never empty. */
   members: Member[];
+  pruned?: Pruned;
   evidence?: Evidence;
   /** Who accepted, or snoozed and until when. */
   decisions: { by: string; until?: number }[];
@@ -33,8 +35,11 @@ export interface Choice {
   cost: string;
   warnings: string[];
   recommended: boolean;
+  /** How many of the alert's instances it covers. */
   count: number;
-  /** The first few of those instances, for a command line. */
+  /** How many instances it changes, which is more if it replaces others along with them. */
+  affects?: number;
+  /** The first few of the covered instances, for a command line. */
   instanceIds: string[];
   /** Absent when nobody can press a button for it. */
   manifestId?: string;
@@ -53,8 +58,24 @@ export interface Choices {
   hasButtons: boolean;
 }
 
+/** What a message shows of an alert beyond its `Alert`. It takes reading content and asking AWS. */
+export interface AlertDetails {
+  difference?: Difference;
+  choices?: Choices;
+  /** Parts that could not be prepared, such as `diff`. */
+  unavailable?: string[];
+}
+
 export const openMembers = ({ members }: Pick<Alert, 'members'>): Member[] =>
   members.filter(({ left }) => !left);
 
-/** Whether it calls for a mention. */
+/** How many instances the alert has had, open or not. */
+export const totalMembers = ({ members, pruned }: Pick<Alert, 'members' | 'pruned'>): number =>
+  members.length + sum(Object.values(pruned?.outcomes ?? {}));
+
+/** A closed alert's message shrinks, but an edit's diff stays as the record of what was done. */
+export const showsDiff = (alert: Alert): boolean =>
+  openMembers(alert).length > 0 || alert.cause.topic === 'modified';
+
+/** True if the alert mentions people, and goes out ahead of others. */
 export const isUrgent = ({ topic, critical }: Cause): boolean => critical === true || topic === 'failed';

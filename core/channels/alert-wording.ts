@@ -1,12 +1,15 @@
-import { countBy, uniq } from 'es-toolkit';
-import type { Cause, Member, Outcome } from '../model/group.ts';
+import { sumBy, uniq } from 'es-toolkit';
+import type { Cause, Outcome } from '../model/group.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { counted } from '../model/plural.ts';
-import { type Alert, openMembers } from './alert-view.ts';
+import { isoTime } from '../model/time.ts';
+import { type Alert, openMembers, totalMembers } from './alert-view.ts';
 
 // Plain text for every destination. Titles hold only our own words; the rest may quote users' text.
 
 export const number = (value: number): string => value.toLocaleString('en-US');
+
+export const utcMinute = (at: number): string => `${isoTime(at).slice(0, 16).replace('T', ' ')} UTC`;
 
 export function iconOf({ topic, critical }: Cause): string {
   if (critical) return '🚨';
@@ -40,13 +43,13 @@ export function headline({ topic, critical }: Cause, count: number, isScript = f
   }
 }
 
-/** These have one reason, which the headline gives. */
+/** True if the headline gives the cause's only possible reason. */
 export const isSelfEvident = ({ topic }: Cause): boolean => topic === 'outdated' || topic === 'not-run';
 
-/** Whether it matters. */
+/** What the cause means for the reader, and whether it matters. */
 export function consequence({ topic, critical }: Cause): string {
   if (critical) {
-    return 'It can run as root at boot. If nobody expected it, treat it as a security incident. This stays open until a person accepts it, even if it is reverted.';
+    return 'It can run as root at boot. If nobody expected it, treat it as a security incident. Reverting it does not close this alert. Accepting it does.';
   }
   return {
     modified: 'Check that the change was meant.',
@@ -68,17 +71,34 @@ const OUTCOMES: Record<Outcome, string> = {
   snoozed: 'snoozed',
   terminated: 'terminated',
   excluded: 'no longer watched',
-  moved: 'moved to another alert',
+  // That finding may be in its grace period, and then has no alert to point to.
+  moved: 'superseded by a different finding',
   cleared: 'cleared',
 };
 
+/** How many of the alert's instances left it in each way, commonest first. */
+function outcomesOf({ members, pruned }: Alert): [Outcome, number][] {
+  const counts = { ...pruned?.outcomes };
+  for (const { left } of members) if (left) counts[left.outcome] = (counts[left.outcome] ?? 0) + 1;
+  return (Object.entries(counts) as [Outcome, number][]).sort(([, a], [, b]) => b - a);
+}
+
 /** Such as `380 patched, 2 terminated`. */
-export function tally(members: Member[]): string {
-  const outcomes = members.flatMap(({ left }) => (left ? [OUTCOMES[left.outcome]] : []));
-  return Object.entries(countBy(outcomes, (outcome) => outcome))
-    .sort(([, a], [, b]) => b - a)
-    .map(([outcome, count]) => `${number(count)} ${outcome}`)
+export function tally(alert: Alert): string {
+  return outcomesOf(alert)
+    .map(([outcome, count]) => `${number(count)} ${OUTCOMES[outcome]}`)
     .join(', ');
+}
+
+/** Terminating an instance closes its critical finding, but answers nothing about it. */
+export function unreviewedWarning(alert: Alert): string | undefined {
+  const gone = outcomesOf(alert).filter(([outcome]) => outcome === 'terminated' || outcome === 'excluded');
+  if (!alert.cause.critical || gone.length === 0) return undefined;
+  const instances = counted(
+    sumBy(gone, ([, count]) => count),
+    'instance',
+  );
+  return `Nobody accepted the change on ${instances}, and what it did there is not known.`;
 }
 
 type Ending = 'Resolved' | 'Accepted' | 'Snoozed' | 'Superseded' | 'Closed';
@@ -90,16 +110,17 @@ const ENDINGS: Partial<Record<Outcome, Ending>> = {
   excluded: 'Closed',
 };
 
-/** Undefined while any member is open. An alert is called resolved only when no drift is left behind. */
-export function endingOf(alert: Pick<Alert, 'members'>): Ending | undefined {
+/** Undefined while any member is open. Resolved means that no drift is left, which does not settle a critical edit. */
+export function endingOf(alert: Alert): Ending | undefined {
   if (openMembers(alert).length > 0) return undefined;
-  const endings = uniq(alert.members.map(({ left }) => (left && ENDINGS[left.outcome]) ?? 'Resolved'));
+  const otherwise = alert.cause.critical ? 'Closed' : 'Resolved';
+  const endings = uniq(outcomesOf(alert).map(([outcome]) => ENDINGS[outcome] ?? otherwise));
   return endings.length === 1 ? endings[0] : 'Closed';
 }
 
 export function title(alert: Alert): string {
   const ending = endingOf(alert);
-  const count = ending ? alert.members.length : openMembers(alert).length;
+  const count = ending ? totalMembers(alert) : openMembers(alert).length;
   const text = headline(alert.cause, count, alert.evidence?.subject === 'script');
   if (!ending) return text;
   const past = text
@@ -129,6 +150,6 @@ export function consoleUrl({ region, instanceId }: InstanceRef): string {
   return `https://${host}/ec2/home?region=${region}#InstanceDetails:instanceId=${instanceId}`;
 }
 
-export function commandLine(homeRegion: string, ...words: string[]): string {
-  return ['userdata-drift', ...words, '--region', homeRegion].join(' ');
+export function commandLine(homeRegion: string | undefined, ...words: string[]): string {
+  return ['userdata-drift', ...words, ...(homeRegion ? ['--region', homeRegion] : [])].join(' ');
 }

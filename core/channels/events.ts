@@ -1,17 +1,23 @@
 import { chunk } from 'es-toolkit';
 import { needsAttention } from '../approvals/progress.ts';
+import { putEvent } from '../aws/event-bus.ts';
+import { type Checkpoint, shortDigest } from '../model/delivery.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { Member } from '../model/group.ts';
 import type { Approval } from '../model/remedy.ts';
 import { isoTime } from '../model/time.ts';
-import { type Alert, openMembers } from './alert-view.ts';
+import type { Service } from '../store/service.ts';
+import { type Alert, openMembers, totalMembers } from './alert-view.ts';
 import { title } from './alert-wording.ts';
+import { approvalCommands, earliestStart } from './approval-wording.ts';
+import type { Channel } from './channel.ts';
+import { type AlertChange, changeOf, markAnnounced } from './delivery-timing.ts';
 
 /** Within a version, fields and values are only ever added. docs/alerts.md is the reference. */
 export const EVENT_VERSION = 1;
 
 /** Keeps an event, and an SNS message that holds one, under 256 KB whatever the instances are called. */
-const INSTANCES_AN_EVENT = 100;
+const INSTANCES_PER_EVENT = 100;
 
 const optionalTime = (at: number | undefined) => (at === undefined ? undefined : isoTime(at));
 
@@ -20,12 +26,10 @@ function instanceOf({ instanceId, region, name, joinedAt, left }: Member) {
   return { instanceId, region, name, state, openedAt: isoTime(joinedAt), closedAt: optionalTime(left?.at) };
 }
 
-export type AlertChange = 'Opened' | 'Updated' | 'Closed';
-
 /** One event for each hundred instances. */
 export function alertEvents(alert: Alert, change: AlertChange) {
   const { cause, evidence, members } = alert;
-  const parts = chunk(members, INSTANCES_AN_EVENT);
+  const parts = chunk(members, INSTANCES_PER_EVENT);
   return parts.map((part, index) => ({
     version: EVENT_VERSION,
     type: `Alert ${change}`,
@@ -42,14 +46,14 @@ export function alertEvents(alert: Alert, change: AlertChange) {
     changedBy: evidence?.change?.actor?.name,
     changedAt: optionalTime(evidence?.change?.at),
     open: openMembers(alert).length,
-    total: members.length,
+    total: totalMembers(alert),
     part: index + 1,
     parts: parts.length,
     instances: part.map(instanceOf),
   }));
 }
 
-export function approvalEvent({ accountId }: Deployment, approval: Approval) {
+function approvalState({ accountId }: Deployment, approval: Approval) {
   return {
     version: EVENT_VERSION,
     type: 'Approval Updated',
@@ -66,4 +70,39 @@ export function approvalEvent({ accountId }: Deployment, approval: Approval) {
     skipped: approval.counts.skipped,
     failed: approval.counts.failed,
   };
+}
+
+/** `startsAfter` is the approval's `earliestStart`. */
+export function approvalEvent(deployment: Deployment, approval: Approval, startsAfter?: number) {
+  return {
+    ...approvalState(deployment, approval),
+    startsAfter: approval.state === 'scheduled' ? optionalTime(approval.notBefore ?? startsAfter) : undefined,
+    cancelCommand: approvalCommands(approval, deployment.region).stop?.line,
+  };
+}
+
+/** An event for every change of an alert or an approval. */
+export function eventsChannel({ deployment, config }: Service, bus: string): Channel {
+  async function sendAlert(alert: Alert, checkpoint: Checkpoint): Promise<void> {
+    const sent = shortDigest(alertEvents(alert, 'Updated'));
+    if (checkpoint.told && checkpoint.sent === sent) return;
+    const change = changeOf(alert, checkpoint);
+    // Automation may rely on every alert being opened before it is closed.
+    const changes: AlertChange[] = change === 'Closed' && !checkpoint.told ? ['Opened', 'Closed'] : [change];
+    checkpoint.sent = undefined;
+    for (const event of changes.flatMap((each) => alertEvents(alert, each))) {
+      await putEvent(deployment, bus, event);
+    }
+    checkpoint.sent = sent;
+    markAnnounced(alert, checkpoint, Date.now());
+  }
+
+  async function sendApproval(approval: Approval, checkpoint: Checkpoint): Promise<void> {
+    const sent = shortDigest(approvalState(deployment, approval));
+    if (checkpoint.sent === sent) return;
+    await putEvent(deployment, bus, approvalEvent(deployment, approval, earliestStart(config, approval)));
+    checkpoint.sent = sent;
+  }
+
+  return { sendAlert, sendApproval };
 }

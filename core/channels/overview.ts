@@ -17,6 +17,9 @@ export interface Entry {
 
 /** The first sweep's summary, the digest or a warning. All but `entries` is plain text. */
 export interface Overview {
+  kind: 'summary' | 'digest' | 'warning';
+  /** When it was written. It is never edited, so it says when it was true. */
+  at: number;
   title: string;
   lead: string;
   entries: Entry[];
@@ -24,9 +27,16 @@ export interface Overview {
   homeRegion: string;
 }
 
-const GRAVITY: Cause['topic'][] = ['modified', 'failed', 'not-run', 'outdated', 'unknown', 'public-ip-lost'];
+const WORST_FIRST: Cause['topic'][] = [
+  'modified',
+  'failed',
+  'not-run',
+  'outdated',
+  'unknown',
+  'public-ip-lost',
+];
 
-const rank = ({ cause }: Entry): number => (cause.critical ? -1 : GRAVITY.indexOf(cause.topic));
+const rank = ({ cause }: Entry): number => (cause.critical ? -1 : WORST_FIRST.indexOf(cause.topic));
 
 export const worstFirst = (entries: Entry[]): Entry[] =>
   entries.toSorted((a, b) => rank(a) - rank(b) || b.open - a.open || a.since - b.since);

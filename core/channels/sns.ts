@@ -1,9 +1,11 @@
 import { compact } from 'es-toolkit';
 import { describeDecision, describeProgress } from '../approvals/progress.ts';
+import { publishToTopic } from '../aws/topics.ts';
 import { describeActor } from '../model/actor.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { Approval } from '../model/remedy.ts';
 import { isoTime } from '../model/time.ts';
+import type { Service } from '../store/service.ts';
 import { type Alert, openMembers } from './alert-view.ts';
 import {
   causeLabel,
@@ -14,9 +16,20 @@ import {
   number,
   tally,
   title,
+  unreviewedWarning,
+  utcMinute,
 } from './alert-wording.ts';
-import { approvalCommands, approvalTitle } from './approval-wording.ts';
-import { type AlertChange, alertEvents, approvalEvent, EVENT_VERSION } from './events.ts';
+import {
+  approvalCommands,
+  approvalTitle,
+  describeCommand,
+  describeEarliestStart,
+  earliestStart,
+} from './approval-wording.ts';
+import type { Channel } from './channel.ts';
+import { type AlertChange, changeOf, sendIfNews } from './delivery-timing.ts';
+import { alertEvents, approvalEvent, EVENT_VERSION } from './events.ts';
+import { announceOnce, milestoneOf } from './milestones.ts';
 import { entryLabel, entryTitle, type Overview, worstFirst } from './overview.ts';
 
 const MAX_LINES = 20;
@@ -46,11 +59,13 @@ export function alertMail(alert: Alert, change: AlertChange): Mail {
     '',
     reason && (open.length > 0 ? reason : `When it was open: ${reason}`),
     open.length > 0 && consequence(cause),
-    open.length < members.length && `Closed: ${tally(members)}.`,
+    open.length < members.length && `Closed: ${tally(alert)}.`,
+    unreviewedWarning(alert),
     '',
+    `As of: ${utcMinute(Date.now())}`,
     `Account: ${alert.accountId}`,
     cause.team && `Team: ${cause.team}`,
-    label && `Desired: ${label}`,
+    label && `${open.length > 0 ? 'Desired' : 'Desired then'}: ${label}`,
     edit && `Changed: ${isoTime(edit.at)}${edit.actor ? ` by ${describeActor(edit.actor)}` : ''}`,
     '',
     ...listed
@@ -63,24 +78,25 @@ export function alertMail(alert: Alert, change: AlertChange): Mail {
   return { subject: title(alert), text, json: alertEvents(alert, change)[0] ?? {} };
 }
 
-export function approvalMail(deployment: Deployment, approval: Approval): Mail {
+export function approvalMail(deployment: Deployment, approval: Approval, startsAfter?: number): Mail {
   const { goOn, stop } = approvalCommands(approval, deployment.region);
   const text = mailText(
     describeDecision(approval),
     ...describeProgress(approval).split('\n'),
+    startsAfter !== undefined && describeEarliestStart(startsAfter),
     '',
-    ...compact([goOn, stop]).map(({ purpose, line }) => `${purpose}: ${line}`),
-    `Account ${deployment.accountId}, approval ${approval.id}`,
+    ...compact([goOn, stop]).map(describeCommand),
+    `As of ${utcMinute(approval.updatedAt)}, account ${deployment.accountId}, approval ${approval.id}`,
   );
-  return { subject: approvalTitle(approval), text, json: approvalEvent(deployment, approval) };
+  return { subject: approvalTitle(approval), text, json: approvalEvent(deployment, approval, startsAfter) };
 }
 
-export function overviewMail(kind: string, { title, lead, entries, accountId, homeRegion }: Overview): Mail {
+function overviewMail({ kind, at, title, lead, entries, accountId, homeRegion }: Overview): Mail {
   const lines = worstFirst(entries)
     .slice(0, MAX_LINES)
     .map((entry) => `- ${entryTitle(entry)}: ${entryLabel(entry)}`);
   const text = mailText(
-    `${title} (account ${accountId})`,
+    `${title} (account ${accountId}, as of ${utcMinute(at)})`,
     lead,
     ...lines,
     entries.length > MAX_LINES && `...and ${number(entries.length - MAX_LINES)} more`,
@@ -90,5 +106,18 @@ export function overviewMail(kind: string, { title, lead, entries, accountId, ho
     subject: title,
     text,
     json: { version: EVENT_VERSION, type: 'Notice', account: accountId, kind, title, text },
+  };
+}
+
+export function snsChannel({ deployment, config }: Service, topicArn: string): Channel {
+  const publish = (mail: Mail) => publishToTopic(topicArn, mail);
+  return {
+    sendAlert: (alert, checkpoint) =>
+      sendIfNews(alert, checkpoint, () => publish(alertMail(alert, changeOf(alert, checkpoint)))),
+    sendApproval: (approval, checkpoint) =>
+      announceOnce(checkpoint, milestoneOf(approval), () =>
+        publish(approvalMail(deployment, approval, earliestStart(config, approval))),
+      ),
+    sendOverview: (overview) => publish(overviewMail(overview)),
   };
 }

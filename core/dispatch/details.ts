@@ -1,64 +1,57 @@
-import { upperFirst } from 'es-toolkit';
-import type { Alert, Difference } from '../channels/alert-view.ts';
-import type { AlertDetails } from '../channels/slack/messages/alert.ts';
-import { mentionsFor } from '../channels/slack/rights.ts';
+import { type AlertDetails, isUrgent, showsDiff } from '../channels/alert-view.ts';
+import { newcomers } from '../channels/delivery-timing.ts';
+import type { Checkpoint } from '../model/delivery.ts';
 import { errorMessage } from '../model/errors.ts';
-import { HOUR, MINUTE } from '../model/time.ts';
-import { loadContent } from '../store/contents.ts';
-import type { Service } from '../store/service.ts';
-import { decode } from '../userdata/decode.ts';
-import { diff } from '../userdata/diff.ts';
-import { describeTiming } from '../userdata/timing.ts';
+import { HOUR, MINUTE, SECOND } from '../model/time.ts';
 import { readChoices } from './choices.ts';
+import { readDifference } from './difference.ts';
+import type { Invocation } from './invocation.ts';
 import type { Snapshot } from './snapshot.ts';
 
 const RETRY_MISSING_PARTS = MINUTE;
 
-async function readDifference(
-  { deployment, config }: Service,
-  alert: Alert,
-): Promise<Difference | undefined> {
-  const { desired, actual, subject } = alert.evidence ?? {};
-  if (!desired || !actual || actual.hash === desired.hash) return undefined;
-  const read = async (hash: string) => decode(await loadContent(deployment, hash));
-  const [wanted, found] = await Promise.all([read(desired.hash), read(actual.hash)]);
-  const result = diff(wanted, found);
-  if (result.verdict !== 'different') return undefined;
-  const { secretsOnly, reasons, changedKeys } = result;
-  // People read an edit as what it added, and anything else as what a remedy would add.
-  const shown = alert.cause.topic === 'modified' ? diff(found, wanted) : result;
-  // The reason for an edit already says when its content runs.
-  const needsTiming = subject === 'userData' && alert.cause.topic !== 'modified';
-  return {
-    added: shown.added,
-    removed: shown.removed,
-    secretsOnly,
-    timing: needsTiming ? upperFirst(describeTiming(wanted).replace(/\bit\b/i, 'the desired version')) : '',
-    content: config.slack.content === 'diff' ? { reasons, changedKeys, diff: shown.diff } : undefined,
-  };
+/** How long a message waits for a part. Remedies for thousands of instances take a while, but urgent news cannot. */
+const PATIENCE = { urgent: 10 * SECOND, otherwise: 45 * SECOND };
+
+function within<T>(limit: number, work: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error(`It took more than ${limit} ms.`)), limit);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }
 
-/** The diff and the choices. If either cannot be had the alert goes out without, and is drawn again later. */
+/**
+ * The diff and the choices. If either fails or is slow, the alert goes out without it.
+ * The checkpoint gets the time at which to render the message again, for a missing part or for new buttons.
+ */
 export async function readDetails(
-  service: Service,
+  invocation: Invocation,
   snapshot: Snapshot,
-): Promise<{ details: AlertDetails; staleAt: number | undefined }> {
-  const { config, log } = service;
-  const { id, cause } = snapshot.alert;
-  const unavailable: string[] = [];
-  const without = (part: string) => (error: unknown) => {
-    log.warn('Could not prepare part of an alert', { id, part, problem: errorMessage(error) });
-    unavailable.push(part);
-    return undefined;
-  };
+  checkpoint: Checkpoint,
+): Promise<AlertDetails> {
+  const { service } = invocation;
+  const { alert } = snapshot;
+  const isUrgentNews = isUrgent(alert.cause) && newcomers(alert, checkpoint).length > 0;
+  const failed: string[] = [];
+  const prepare = <T>(part: string, work: Promise<T>) =>
+    within(isUrgentNews ? PATIENCE.urgent : PATIENCE.otherwise, work).catch((error: unknown) => {
+      service.log.warn('Could not prepare part of an alert', {
+        id: alert.id,
+        part,
+        problem: errorMessage(error),
+      });
+      failed.push(part);
+      return undefined;
+    });
   const [difference, choices] = await Promise.all([
-    readDifference(service, snapshot.alert).catch(without('diff')),
-    readChoices(service, snapshot).catch(without('remedies')),
+    showsDiff(alert) ? prepare('diff', readDifference(invocation, alert, checkpoint)) : undefined,
+    prepare('remedies', readChoices(service, snapshot)),
   ]);
-  const mentions = mentionsFor(config, { critical: cause.critical, teams: [cause.team ?? null] });
-  const details = { difference, choices, mentions, unavailable: unavailable.sort() };
-  if (unavailable.length > 0) return { details, staleAt: Date.now() + RETRY_MISSING_PARTS };
+
   // A manifest has at least half of its life ahead when it is put on a button.
-  const renewAt = Date.now() + (config.expiry.buttonHours * HOUR) / 3;
-  return { details, staleAt: choices?.offered.some(({ manifestId }) => manifestId) ? renewAt : undefined };
+  const renewAt = Date.now() + (service.config.expiry.buttonHours * HOUR) / 3;
+  checkpoint.staleAt = choices?.offered.some(({ manifestId }) => manifestId) ? renewAt : undefined;
+  if (failed.length > 0) checkpoint.staleAt = Date.now() + RETRY_MISSING_PARTS;
+  if (difference === 'too-slow') return { choices, unavailable: ['diff', ...failed] };
+  return { difference, choices, unavailable: failed.sort() };
 }

@@ -1,122 +1,127 @@
 import { compact, groupBy, uniq } from 'es-toolkit';
-import { publishToTopic } from '../aws/topics.ts';
+import { channelsFor } from '../channels/channels.ts';
 import { describeFleet, digestTitle, type Entry, type Overview } from '../channels/overview.ts';
-import { renderOverview } from '../channels/slack/messages/overview.ts';
-import { permalink, post } from '../channels/slack/send.ts';
-import { overviewMail } from '../channels/sns.ts';
-import type { Delivery } from '../model/delivery.ts';
+import { isInUse } from '../channels/slack/routes.ts';
+import { permalink } from '../channels/slack/workspace.ts';
+import { alertDeliveryId, type Delivery, type DestinationState, shortDigest } from '../model/delivery.ts';
 import type { Group } from '../model/group.ts';
 import { counted } from '../model/plural.ts';
 import { newDelivery, readDelivery } from '../store/deliveries.ts';
 import { latestDigest } from './digest-time.ts';
-import { fingerprint, groupDeliveryId, type Job } from './job.ts';
-import { deliver } from './outbox.ts';
-import type { Round } from './round.ts';
-import { isInUse } from './routes.ts';
+import type { Invocation } from './invocation.ts';
+import { deliver, type OutboxEntry } from './outbox.ts';
 
-/** Said once for each stamp: in one Slack channel or, with none, to the webhook and the topic. */
+/** A message about the whole deployment, sent once for each revision. */
 interface Notice {
-  kind: 'summary' | 'digest' | 'warning';
+  kind: Overview['kind'];
+  /** The Slack channel that it is for. With none, it is for the webhook and the topic. */
   channel: string | undefined;
-  stamp: string;
+  revision: string;
   /** Undefined when there turns out to be nothing to say. */
   write: () => Promise<Pick<Overview, 'title' | 'lead' | 'entries'> | undefined>;
 }
 
 const idOf = ({ kind, channel }: Notice): string => `${kind}#${channel ?? 'all'}`;
 
-function noticeJob(round: Round, notice: Notice, delivery: Delivery): Job {
-  const { config, deployment } = round.service;
-  const { channel } = notice;
-  const { topicArn } = config.notify;
-  const say = async (send: (overview: Overview) => Promise<unknown>): Promise<void> => {
-    const written = await notice.write();
-    if (written) await send({ ...written, accountId: deployment.accountId, homeRegion: deployment.region });
-  };
-  const destinations: Job['destinations'] = {};
-  if (channel) {
-    destinations.slack = (memo) =>
-      say(async (overview) => {
-        memo.posted = await post(await round.slack(), { channel }, renderOverview(overview));
-      });
+function noticeEntry({ service }: Invocation, notice: Notice, delivery: Delivery): OutboxEntry {
+  const { accountId, region: homeRegion } = service.deployment;
+  const destinations: OutboxEntry['destinations'] = {};
+  for (const [name, { sendOverview }] of channelsFor(service, notice.channel)) {
+    if (!sendOverview || (notice.channel && name !== 'slack')) continue;
+    destinations[name] = async (checkpoint) => {
+      const written = await notice.write();
+      if (!written) return;
+      await sendOverview(
+        { ...written, kind: notice.kind, at: Date.now(), accountId, homeRegion },
+        checkpoint,
+      );
+    };
   }
-  if (!channel && config.slack.webhook) {
-    destinations.webhook = () => say((overview) => round.postToWebhook(renderOverview(overview)));
-  }
-  if (!channel && topicArn) {
-    destinations.sns = () => say((overview) => publishToTopic(topicArn, overviewMail(notice.kind, overview)));
-  }
-  return { delivery, stamp: notice.stamp, pace: 0, destinations };
+  return { delivery, revision: notice.revision, minInterval: 0, destinations };
 }
 
-async function alertsIn(round: Round, channel: string | undefined): Promise<[string, Entry][]> {
-  const { alerts } = await round.fleet();
+async function alertsIn(invocation: Invocation, channel: string | undefined): Promise<[string, Entry][]> {
+  const { alerts } = await invocation.fleet();
   return [...alerts].filter(([, { cause }]) => !channel || cause.channel === channel);
 }
 
-function summary(round: Round, channel: string | undefined): Notice {
+function summary(invocation: Invocation, channel: string | undefined): Notice {
   const write = async () => {
-    const { size, counts } = await round.fleet();
-    const entries = (await alertsIn(round, channel)).map(([, entry]) => entry);
+    const { size, counts } = await invocation.fleet();
+    const entries = (await alertsIn(invocation, channel)).map(([, entry]) => entry);
     const where = channel
       ? 'Details are in the thread, or in a message of their own.'
-      : 'These are open now:';
-    const found =
-      entries.length > 0 ? where : 'No alert is open here. Any drift will get a message of its own.';
+      : 'These alerts were open:';
+    const found = entries.length > 0 ? where : 'No alert was open here. Any drift gets a message of its own.';
     const title = `userdata-drift is watching ${counted(size, 'instance')}`;
     return { title, lead: `${describeFleet(counts)} ${found}`, entries };
   };
-  return { kind: 'summary', channel, stamp: 'once', write };
+  return { kind: 'summary', channel, revision: 'once', write };
 }
 
-export async function summaryJob(round: Round, channel: string): Promise<Job> {
-  const notice = summary(round, channel);
-  return noticeJob(round, notice, await readDelivery(round.service.table, idOf(notice)));
+/** A Slack channel other than the default has a summary only because an alert asked for one, so no list holds it. */
+export function summaryEntryById(invocation: Invocation, delivery: Delivery): OutboxEntry | undefined {
+  const [kind, channel = ''] = delivery.id.split('#');
+  if (kind !== 'summary' || !isInUse(invocation.service.config, channel)) return undefined;
+  return noticeEntry(invocation, summary(invocation, channel), delivery);
 }
 
-/** Posts the channel's summary, unless that has been done or the channel is no longer used. Inherited findings go in its thread. */
-export function ensureSummary(round: Round, channel: string): Promise<Delivery> {
-  const delivery =
-    round.summaries.get(channel) ??
-    summaryJob(round, channel).then((job) =>
-      isInUse(round.service.config, channel) ? deliver(round, job) : job.delivery,
-    );
-  round.summaries.set(channel, delivery);
-  return delivery;
-}
-
-function digest(round: Round, channel: string | undefined, deliveries: Map<string, Delivery>): Notice {
-  const { config } = round.service;
-  const { date, at } = latestDigest(config.digest, Date.now());
-  const write = async () => {
-    const entries = (await alertsIn(round, channel)).map(([groupId, entry]) => {
-      const posted = channel && deliveries.get(groupDeliveryId(groupId))?.destinations.slack?.memo.posted;
-      return { ...entry, url: posted ? permalink(config.slack.apiUrl, posted) : undefined };
+/** Posts a Slack channel's first summary, unless that has been done or the channel is no longer used. */
+export async function ensureSummary(
+  invocation: Invocation,
+  channel: string,
+): Promise<DestinationState | undefined> {
+  if ((await invocation.sweepState()).firstCompletedAt === undefined) return undefined;
+  const id = idOf(summary(invocation, channel));
+  const delivering =
+    invocation.summaries.get(id) ??
+    readDelivery(invocation.service.table, id).then((delivery) => {
+      const entry = summaryEntryById(invocation, delivery);
+      return entry ? deliver(invocation, entry) : delivery;
     });
+  invocation.summaries.set(id, delivering);
+  return (await delivering).destinations.slack ?? { memo: {} };
+}
+
+function digest(
+  invocation: Invocation,
+  channel: string | undefined,
+  deliveries: Map<string, Delivery>,
+): Notice {
+  const { service } = invocation;
+  const { date, at } = latestDigest(service.config.digest, Date.now());
+  const write = async () => {
+    const alerts = await alertsIn(invocation, channel);
     // An alert that opened after the digest's hour has only just been announced.
-    if (!entries.some(({ since }) => since < at)) return undefined;
+    if (!alerts.some(([, { since }]) => since < at)) return undefined;
+    const entries = await Promise.all(
+      alerts.map(async ([id, entry]) => {
+        const { posted, told } = deliveries.get(alertDeliveryId(id))?.destinations.slack?.memo ?? {};
+        return { ...entry, url: channel && posted && told ? await permalink(service, posted) : undefined };
+      }),
+    );
     return { title: digestTitle(entries), lead: `The daily digest for ${date}.`, entries };
   };
-  return { kind: 'digest', channel, stamp: date, write };
+  return { kind: 'digest', channel, revision: date, write };
 }
 
 function trailWarning(channel: string | undefined, problems: { region: string; problem: string }[]): Notice {
   const sentences = Object.entries(groupBy(problems, ({ problem }) => problem)).map(
     ([problem, same]) => `${same.map(({ region }) => region).join(', ')}: ${problem}`,
   );
-  const lead = `${sentences.join(' ')} Drift is still found, but alerts may not say who made a change.`;
-  const write = async () => ({ title: 'CloudTrail cannot be read', lead, entries: [] });
-  return { kind: 'warning', channel, stamp: fingerprint(problems), write };
+  const lead = `${sentences.join(' ')} While that lasts, drift is still found, but alerts may not say who made a change. "userdata-drift doctor" says whether it does.`;
+  const write = async () => ({ title: 'CloudTrail could not be read', lead, entries: [] });
+  return { kind: 'warning', channel, revision: shortDigest(problems), write };
 }
 
 /** The summaries, digests and warnings that should have gone out by now. */
-export async function noticeJobs(
-  round: Round,
-  groups: Group[],
+export async function noticeEntries(
+  invocation: Invocation,
+  alerts: Group[],
   deliveries: Map<string, Delivery>,
-): Promise<Job[]> {
-  const { slack, digest: schedule } = round.service.config;
-  const { firstCompletedAt, trails } = await round.sweepState();
+): Promise<OutboxEntry[]> {
+  const { slack, digest: schedule } = invocation.service.config;
+  const { firstCompletedAt, trails } = await invocation.sweepState();
   if (firstCompletedAt === undefined) return [];
   const withChannels = (channels: (string | undefined)[]) => [
     undefined,
@@ -128,13 +133,13 @@ export async function noticeJobs(
   const isDigestDue = schedule.enabled && firstCompletedAt < latestDigest(schedule, Date.now()).at;
 
   const home = withChannels([slack.channel]);
-  const notices = home.map((channel) => summary(round, channel));
+  const notices = home.map((channel) => summary(invocation, channel));
   if (problems.length > 0) notices.push(...home.map((channel) => trailWarning(channel, problems)));
-  if (isDigestDue && groups.length > 0) {
-    const busy = withChannels(groups.map(({ cause }) => cause.channel));
-    notices.push(...busy.map((channel) => digest(round, channel, deliveries)));
+  if (isDigestDue && alerts.length > 0) {
+    const busy = withChannels(alerts.map(({ cause }) => cause.channel));
+    notices.push(...busy.map((channel) => digest(invocation, channel, deliveries)));
   }
   return notices.map((notice) =>
-    noticeJob(round, notice, deliveries.get(idOf(notice)) ?? newDelivery(idOf(notice))),
+    noticeEntry(invocation, notice, deliveries.get(idOf(notice)) ?? newDelivery(idOf(notice))),
   );
 }

@@ -1,8 +1,10 @@
 import { randomInt } from 'node:crypto';
 import { mapValues } from 'es-toolkit';
 import { enqueue } from '../aws/queue.ts';
+import type { SendResult } from '../channels/channel.ts';
 import { retryAfter, slackProblem } from '../channels/slack/client.ts';
 import {
+  type Checkpoint,
   type Delivery,
   type DestinationName,
   type DestinationState,
@@ -11,8 +13,7 @@ import {
 import { MINUTE, SECOND } from '../model/time.ts';
 import { saveDelivery } from '../store/deliveries.ts';
 import type { Service } from '../store/service.ts';
-import type { Job } from './job.ts';
-import type { Round } from './round.ts';
+import type { Invocation } from './invocation.ts';
 
 /** Longer than the function's time-out, so a lease never ends while its holder can still send. */
 const LEASE = 2 * MINUTE + 10 * SECOND;
@@ -21,21 +22,45 @@ const FIRST_RETRY = 10 * SECOND;
 const LONGEST_RETRY = 5 * MINUTE;
 const MAX_PROBLEM_LENGTH = 500;
 
-/** Has `id` looked at again at `at`. Should this message be lost, the next sweep does it. */
+/** Brings one destination up to date, as the methods of a `Channel` do. */
+export type Send = (checkpoint: Checkpoint) => SendResult;
+
+/** Something that destinations must be kept up to date with: an alert, an approval or a notice. */
+export interface OutboxEntry {
+  /** As it was before anything else was read, so that taking its lease proves the rest is not stale. */
+  delivery: Delivery;
+  /** Differs whenever there may be something new to say. */
+  revision: string;
+  /** The least time between two sends to one destination. */
+  minInterval: number;
+  isUrgent?: boolean;
+  destinations: Partial<Record<DestinationName, Send>>;
+  /** What a destination starts from if it has never been sent this entry. */
+  firstCheckpoint?: Checkpoint;
+  /** When the delivery may be forgotten, in epoch seconds. */
+  expiresAt?: number;
+  /** Runs after each attempt to deliver, with the delivery as it then is. */
+  cleanUp?: (delivery: Delivery) => Promise<void>;
+}
+
+/** Has the entry `id` looked at again at `at`. Should this message be lost, the next sweep does it. */
 export function wakeAt({ deployment }: Service, id: string, at: number): Promise<void> {
   return enqueue(deployment, 'wake', { kind: 'deliver', id, at }, at - Date.now());
 }
 
-function destinationsOf(job: Job): DestinationName[] {
-  return destinationNameSchema.options.filter((name) => job.destinations[name]);
+function destinationsOf(entry: OutboxEntry): DestinationName[] {
+  return destinationNameSchema.options.filter((name) => entry.destinations[name]);
 }
 
-function lagging(job: Job, delivery: Delivery): DestinationName[] {
-  return destinationsOf(job).filter((name) => {
+function lagging(entry: OutboxEntry, delivery: Delivery): DestinationName[] {
+  return destinationsOf(entry).filter((name) => {
     const state = delivery.destinations[name];
-    return state?.delivered !== job.stamp || (state.memo.staleAt ?? Infinity) <= Date.now();
+    return state?.delivered !== entry.revision || (state.memo.staleAt ?? Infinity) <= Date.now();
   });
 }
+
+export const isDelivered = (entry: OutboxEntry, delivery: Delivery): boolean =>
+  lagging(entry, delivery).length === 0;
 
 function retryDelay(error: unknown, tries: number): number {
   const asked = retryAfter(error);
@@ -45,43 +70,53 @@ function retryDelay(error: unknown, tries: number): number {
 }
 
 /** Never throws: a failure is recorded, and tried again for as long as it takes. */
-async function attempt({ log }: Service, job: Job, name: DestinationName): Promise<DestinationState> {
-  const before = job.delivery.destinations[name];
-  const memo = { ...before?.memo };
+async function attempt(
+  { log }: Service,
+  entry: OutboxEntry,
+  name: DestinationName,
+): Promise<DestinationState> {
+  const before = entry.delivery.destinations[name];
+  const memo = { ...(before?.memo ?? entry.firstCheckpoint) };
+  // A lease that ran out shows that its holder died, perhaps after it had sent something newer.
+  if (entry.delivery.leasedUntil) memo.sent = undefined;
   try {
-    const again = await job.destinations[name]?.(memo);
+    const again = await entry.destinations[name]?.(memo);
     if (typeof again === 'number') return { memo, notBefore: again };
-    return { memo, delivered: job.stamp, notBefore: job.pace > 0 ? Date.now() + job.pace : undefined };
+    return {
+      memo,
+      delivered: entry.revision,
+      notBefore: entry.minInterval > 0 ? Date.now() + entry.minInterval : undefined,
+    };
   } catch (error) {
     const problem = slackProblem(error).slice(0, MAX_PROBLEM_LENGTH);
     const { since = Date.now(), tries = 0 } = before?.failing ?? {};
-    log.warn('Could not deliver', { id: job.delivery.id, destination: name, problem, tries: tries + 1 });
+    log.warn('Could not deliver', { id: entry.delivery.id, destination: name, problem, tries: tries + 1 });
     const notBefore = Date.now() + retryDelay(error, tries + 1);
     return { memo, notBefore, failing: { since, tries: tries + 1, problem } };
   }
 }
 
 async function sendUnderLease(
-  { service, startBy }: Round,
-  job: Job,
+  { service, startBy }: Invocation,
+  entry: OutboxEntry,
   due: DestinationName[],
 ): Promise<Delivery> {
   const { table } = service;
   const now = Date.now();
-  const mayStart = (job.delivery.leasedUntil ?? 0) <= now && now <= startBy;
-  const claim = { ...job.delivery, leasedUntil: now + LEASE, expiresAt: job.expiresAt };
+  const mayStart = (entry.delivery.leasedUntil ?? 0) <= now && now <= startBy;
+  const claim = { ...entry.delivery, leasedUntil: now + LEASE, expiresAt: entry.expiresAt };
   const leased = mayStart && (await saveDelivery(table, claim));
   if (!leased) {
-    await wakeAt(service, job.delivery.id, Date.now() + BUSY_WAIT);
-    return job.delivery;
+    await wakeAt(service, entry.delivery.id, Date.now() + BUSY_WAIT);
+    return entry.delivery;
   }
-  const entries = await Promise.all(
-    destinationsOf(job).map(async (name) => {
-      const state = due.includes(name) ? await attempt(service, job, name) : leased.destinations[name];
+  const states = await Promise.all(
+    destinationsOf(entry).map(async (name) => {
+      const state = due.includes(name) ? await attempt(service, entry, name) : leased.destinations[name];
       return [name, state] as const;
     }),
   );
-  const released = { ...leased, leasedUntil: undefined, destinations: Object.fromEntries(entries) };
+  const released = { ...leased, leasedUntil: undefined, destinations: Object.fromEntries(states) };
   const saved = await saveDelivery(table, released);
   if (!saved) throw new Error(`The lease on ${leased.id} was lost while sending`);
 
@@ -93,13 +128,13 @@ async function sendUnderLease(
 }
 
 /** Sends whatever is due, as the only writer. With nothing due it makes no call at all. */
-export async function deliver(round: Round, job: Job): Promise<Delivery> {
+export async function deliver(invocation: Invocation, entry: OutboxEntry): Promise<Delivery> {
   const now = Date.now();
-  const due = lagging(job, job.delivery).filter(
-    (name) => (job.delivery.destinations[name]?.notBefore ?? 0) <= now,
+  const due = lagging(entry, entry.delivery).filter(
+    (name) => (entry.delivery.destinations[name]?.notBefore ?? 0) <= now,
   );
-  const delivery = due.length > 0 ? await sendUnderLease(round, job, due) : job.delivery;
-  if (lagging(job, delivery).length === 0) await job.onDelivered?.(delivery);
+  const delivery = due.length > 0 ? await sendUnderLease(invocation, entry, due) : entry.delivery;
+  await entry.cleanUp?.(delivery);
   return delivery;
 }
 

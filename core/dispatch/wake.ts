@@ -1,42 +1,41 @@
 import * as z from 'zod';
 import { tendApprovals } from '../rollout/maintain-approvals.ts';
-import { touchGroup } from '../store/deliveries.ts';
-import type { Service } from '../store/service.ts';
+import { redrawAlert } from '../store/deliveries.ts';
 import { deliverAll, deliverOne } from './dispatch.ts';
+import type { Invocation } from './invocation.ts';
 import { wakeAt } from './outbox.ts';
-import { startRound } from './round.ts';
 
+/** The messages of the wake queue. Their `kind`s are a stored format: older code sends them too. */
 const wakeSchema = z.discriminatedUnion('kind', [
-  // A sweep has finished.
+  // A sweep has finished: maintain the approvals, and deliver whatever lags.
   z.object({ kind: z.literal('sweep') }),
-  // Something that remedies were waiting for is due.
+  // An approval's delay, bake time or expiry is due: maintain the approvals.
   z.object({ kind: z.literal('tend') }),
-  // A click found a button out of date.
+  // A click found a button out of date: render its alert again.
   z.object({ kind: z.literal('redraw'), groupId: z.string() }),
-  // A wait between edits or tries has ended.
+  // A wait between edits or tries has ended: deliver that one entry.
   z.object({ kind: z.literal('deliver'), id: z.string(), at: z.number() }),
 ]);
 
 export type Measure = (name: 'UndeliveredAlerts' | 'InstancesLeftStopped', value: number) => void;
 
 /** Follows one message of the wake queue. */
-export async function followWake(service: Service, body: string, measure: Measure): Promise<void> {
+export async function followWake(invocation: Invocation, body: string, measure: Measure): Promise<void> {
+  const { service } = invocation;
   const wake = wakeSchema.parse(JSON.parse(body));
-  const tend = async () =>
+  const maintainApprovals = async () =>
     measure('InstancesLeftStopped', (await tendApprovals(service)).instancesLeftStopped);
   switch (wake.kind) {
     case 'tend':
-      return tend();
+      return maintainApprovals();
     case 'redraw':
-      return touchGroup(service.table, wake.groupId);
+      return redrawAlert(service.table, wake.groupId);
     case 'deliver':
-      return wake.at > Date.now()
-        ? wakeAt(service, wake.id, wake.at)
-        : deliverOne(startRound(service), wake.id);
+      return wake.at > Date.now() ? wakeAt(service, wake.id, wake.at) : deliverOne(invocation, wake.id);
     case 'sweep': {
-      const redrive = async () => measure('UndeliveredAlerts', await deliverAll(service));
+      const deliverWhatLags = async () => measure('UndeliveredAlerts', await deliverAll(invocation));
       // Each runs to its end whatever becomes of the other: Lambda would freeze one that was left behind.
-      const results = await Promise.allSettled([tend(), redrive()]);
+      const results = await Promise.allSettled([maintainApprovals(), deliverWhatLags()]);
       const failure = results.find((result) => result.status === 'rejected');
       if (failure) throw failure.reason;
     }

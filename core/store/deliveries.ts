@@ -3,10 +3,20 @@ import { type Delivery, deliverySchema } from '../model/delivery.ts';
 import type { Group, Member } from '../model/group.ts';
 import { DAY } from '../model/time.ts';
 import { groupKey, memberKey } from './groups.ts';
-import { getItem, type Key, listPartition, putVersioned, type Table, transact } from './table.ts';
+import {
+  getItem,
+  type Key,
+  listPartition,
+  putVersioned,
+  type Table,
+  type TransactItem,
+  transact,
+} from './table.ts';
 
 const PARTITION = 'DELIVERIES';
-const MAX_TRANSACTION_ITEMS = 100;
+
+/** A transaction takes 100 items, and each of ours has one besides the members. */
+export const MEMBERS_PER_TRANSACTION = 99;
 
 const keyOf = (id: string): Key => ({ pk: PARTITION, sk: id });
 
@@ -21,8 +31,15 @@ export function listDeliveries(table: Table): Promise<Delivery[]> {
 }
 
 /** The saved delivery, or undefined if someone else has written it since it was read. */
-export async function saveDelivery(table: Table, delivery: Delivery): Promise<Delivery | undefined> {
-  const saved = await transact(table, [putVersioned(table, { ...keyOf(delivery.id), ...delivery })]);
+export async function saveDelivery(
+  table: Table,
+  delivery: Delivery,
+  alongside: TransactItem[] = [],
+): Promise<Delivery | undefined> {
+  const saved = await transact(table, [
+    putVersioned(table, { ...keyOf(delivery.id), ...delivery }),
+    ...alongside,
+  ]);
   return saved ? { ...delivery, version: delivery.version + 1 } : undefined;
 }
 
@@ -46,34 +63,55 @@ export async function listUndelivered(table: Table): Promise<Undelivered[]> {
 }
 
 /**
- * Deletes a group whose members have all left, and saves its delivery's last state along with that.
- * It stops as soon as the group changes, so a member that joins meanwhile is never lost.
+ * Deletes an alert whose members have all left, and saves its delivery's last state along with that.
+ * It stops as soon as the alert changes, so a member that joins meanwhile is never lost.
  */
-export async function deleteGroup(
+export async function deleteAlert(
   table: Table,
-  group: Group,
+  alert: Group,
   members: Member[],
   delivery: Delivery,
 ): Promise<void> {
   const TableName = table.name;
   const unchanged = {
     TableName,
-    Key: groupKey(group.id),
+    Key: groupKey(alert.id),
     ConditionExpression: 'revision = :revision AND updatedAt = :updatedAt',
-    ExpressionAttributeValues: { ':revision': group.revision, ':updatedAt': group.updatedAt },
+    ExpressionAttributeValues: { ':revision': alert.revision, ':updatedAt': alert.updatedAt },
   };
-  for (const batch of chunk(members, MAX_TRANSACTION_ITEMS - 1)) {
-    const deletes = batch.map((member) => ({ Delete: { TableName, Key: memberKey(group.id, member) } }));
+  for (const batch of chunk(members, MEMBERS_PER_TRANSACTION)) {
+    const deletes = batch.map((member) => ({ Delete: { TableName, Key: memberKey(alert.id, member) } }));
     if (!(await transact(table, [{ ConditionCheck: unchanged }, ...deletes]))) return;
   }
   await transact(table, [{ Delete: unchanged }, putVersioned(table, { ...keyOf(delivery.id), ...delivery })]);
 }
 
-/** Has a group's message drawn again, though none of its members has changed. */
-export async function touchGroup(table: Table, groupId: string): Promise<void> {
+/**
+ * Deletes members that have left an alert, and saves the delivery that counts them, all or nothing.
+ * Undefined if the delivery or one of the members has been written since it was read.
+ */
+export async function deleteMembers(
+  table: Table,
+  alertId: string,
+  members: Member[],
+  delivery: Delivery,
+): Promise<Delivery | undefined> {
+  const deletes = members.map((member) => ({
+    Delete: {
+      TableName: table.name,
+      Key: memberKey(alertId, member),
+      ConditionExpression: 'joinedAt = :joinedAt',
+      ExpressionAttributeValues: { ':joinedAt': member.joinedAt },
+    },
+  }));
+  return saveDelivery(table, delivery, deletes);
+}
+
+/** Has an alert's message rendered again, though none of its members has changed. */
+export async function redrawAlert(table: Table, alertId: string): Promise<void> {
   const Update = {
     TableName: table.name,
-    Key: groupKey(groupId),
+    Key: groupKey(alertId),
     UpdateExpression: 'ADD revision :one',
     ConditionExpression: 'attribute_exists(pk)',
     ExpressionAttributeValues: { ':one': 1 },

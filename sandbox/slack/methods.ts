@@ -83,6 +83,7 @@ export function createMethods(workspace: Workspace, clock: Clock) {
 
   return {
     'auth.test': (): Result => ({
+      url: SLACK.url,
       team: 'Sandbox',
       team_id: SLACK.workspace,
       user: 'userdata-drift',

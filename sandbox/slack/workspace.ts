@@ -3,6 +3,8 @@ import type { KnownBlock } from '@slack/types';
 /** The local workspace's ids. Any other channel id exists too, until a test removes it. */
 export const SLACK = {
   workspace: 'T0SANDBOX',
+  /** The workspace's address, for links. Nothing answers there. */
+  url: 'https://sandbox.slack.example/',
   app: 'A0SANDBOX',
   bot: 'U0BOT',
   channel: 'C0ALERTS',

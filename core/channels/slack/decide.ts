@@ -6,48 +6,54 @@ import { SECOND } from '../../model/time.ts';
 import { readApproval } from '../../store/approvals.ts';
 import { readManifest } from '../../store/manifests.ts';
 import type { Service } from '../../store/service.ts';
+import { awaitsCommand } from '../approval-wording.ts';
 import type { Click } from './click.ts';
-import { slackClient, slackProblem } from './client.ts';
-import { approverLists, isOnList, type Matter } from './rights.ts';
-import { currentSecret, required } from './secret.ts';
+import { slackProblem } from './client.ts';
+import { approverLists, isOnList, type Question } from './rights.ts';
 import { mentionAll, prose } from './text.ts';
+import { botClient } from './workspace.ts';
 
 const LOOKUP_TIMEOUT = 1.2 * SECOND;
 
 /** A button that was refused for one of these reasons should be replaced. */
 const STALE: Refused['code'][] = ['expired', 'outdated'];
 
+/** Each says what was recorded, and not what will come of it: the answer is never edited. */
 const CONFIRMATIONS = {
-  'needs-second': 'Your approval is recorded. Nothing happens until a second approver gives theirs.',
-  cancelled: 'Cancelled. Nothing further will be started; what is under way will finish.',
-  continued: 'The rollout continues.',
+  approved: 'Your approval is recorded. The thread shows what comes of it.',
+  'needs-second': 'Your approval is recorded. It takes effect once a second person has approved in Slack.',
+  cancelled: 'Your cancellation is recorded. What has begun may still finish, and nothing is undone.',
+  continued: 'Your Continue is recorded. The thread shows what comes of it.',
 };
 
+const AFTER_COMMAND_LINE =
+  'The earlier approval came from the command line, and does not count together with one from Slack.';
+
 /** What came of a click, for the log and for the person who made it. */
-export interface Verdict {
+export interface ClickResult {
   outcome: string;
   /** In mrkdwn. */
   answer: string;
 }
 
-const refusal = (outcome: string, why: string): Verdict => ({ outcome, answer: `Nothing was done. ${why}` });
+const refusal = (outcome: string, why: string): ClickResult => ({
+  outcome,
+  answer: `Nothing was done. ${why}`,
+});
 
 /** Read at each click, so that removing someone from a user group takes effect at once. */
-async function membersOf({ config, deployment }: Service, usergroup: string): Promise<string[]> {
-  const token = required(await currentSecret(deployment), 'botToken');
-  const { users = [] } = await slackClient(config, token, LOOKUP_TIMEOUT).usergroups.users.list({
-    usergroup,
-  });
-  return users;
+async function membersOf(service: Service, usergroup: string): Promise<string[]> {
+  const client = await botClient(service, LOOKUP_TIMEOUT);
+  return (await client.usergroups.users.list({ usergroup })).users ?? [];
 }
 
 async function whyNotAllowed(
   service: Service,
   { user, verb }: Click,
-  matter: Matter,
-): Promise<Verdict | undefined> {
-  let lists = approverLists(service.config, matter);
-  if (verb === 'cancel' && !isRemedy(matter.action)) {
+  question: Question,
+): Promise<ClickResult | undefined> {
+  let lists = approverLists(service.config, question);
+  if (verb === 'cancel' && !isRemedy(question.action)) {
     lists = lists.map((list) => [...list, ...(service.config.slack.securityApprovers ?? [])]);
   }
   try {
@@ -65,26 +71,26 @@ async function whyNotAllowed(
 }
 
 /** Checks the person's rights and records what they decided. It changes no instance: dispatch takes it from there. */
-export async function decide(service: Service, click: Click): Promise<Verdict> {
+export async function decide(service: Service, click: Click): Promise<ClickResult> {
   const { verb, value, user } = click;
-  const matter =
+  const question =
     verb === 'approve' ? await readManifest(service, value) : await readApproval(service.table, value);
-  if (!matter)
+  if (!question)
     return refusal('unknown', 'This button has expired. Use the latest message, or the command line.');
-  const notAllowed = await whyNotAllowed(service, click, matter);
+  const notAllowed = await whyNotAllowed(service, click, question);
   if (notAllowed) return notAllowed;
 
   const approver: Approver = { kind: 'slack', ...user };
   const record = { approve, cancel: cancelApproval, continue: continueApproval }[verb];
   const result = await record(service, value, approver);
-  if (result.outcome === 'approved') {
-    const next = isRemedy(matter.action) ? 'Approved. Progress follows in the thread.' : 'Recorded.';
-    return { outcome: result.outcome, answer: next };
+  if (result.outcome !== 'refused') {
+    const { outcome, approval } = result;
+    const note = awaitsCommand(approval) ? ` ${AFTER_COMMAND_LINE}` : '';
+    return { outcome, answer: CONFIRMATIONS[outcome] + note };
   }
-  if (result.outcome !== 'refused') return { outcome: result.outcome, answer: CONFIRMATIONS[result.outcome] };
 
-  if (matter.groupId && STALE.includes(result.code)) {
-    await enqueue(service.deployment, 'wake', { kind: 'redraw', groupId: matter.groupId });
+  if (question.groupId && STALE.includes(result.code)) {
+    await enqueue(service.deployment, 'wake', { kind: 'redraw', groupId: question.groupId });
   }
   return refusal(result.code, prose(result.reason));
 }

@@ -4,12 +4,12 @@ import type { Service } from '../../store/service.ts';
 import { section } from './blocks.ts';
 import { type Click, parseClick } from './click.ts';
 import { postJson, slackProblem } from './client.ts';
-import { decide, type Verdict } from './decide.ts';
+import { type ClickResult, decide } from './decide.ts';
 import { isFromSlack, type SignedRequest } from './verify.ts';
 
 const ANSWER_TIMEOUT = SECOND;
 
-const FAULT: Verdict = {
+const FAULT: ClickResult = {
   outcome: 'error',
   answer:
     'Something went wrong on our side. If nothing appears in the thread, press the button again: a decision never counts twice.',
@@ -22,7 +22,7 @@ function belongsToSlack(url: string, apiUrl: string): boolean {
 }
 
 /** Slack ignores the body of the HTTP response to a click, so the answer goes by the response URL. */
-async function tellClicker(
+async function answerClick(
   { config, log }: Service,
   { responseUrl, threadTs }: Click,
   text: string,
@@ -55,7 +55,7 @@ export async function receive(
   if (!click) return 200;
   if (!click.workspaceIds.some((id) => id === config.slack.workspaceId)) {
     log.warn('Refused a click from another workspace', { workspaces: click.workspaceIds });
-    await tellClicker(service, click, 'Nothing was done. This is not the workspace in slack.workspaceId.');
+    await answerClick(service, click, 'Nothing was done. This is not the workspace in slack.workspaceId.');
     return 403;
   }
   const { outcome, answer } = await decide(service, click).catch((error: unknown) => {
@@ -63,6 +63,6 @@ export async function receive(
     return FAULT;
   });
   log.info('Click', { user: click.user.id, verb: click.verb, id: click.value, outcome });
-  await tellClicker(service, click, answer);
+  await answerClick(service, click, answer);
   return 200;
 }

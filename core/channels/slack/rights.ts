@@ -1,16 +1,17 @@
 import { uniq } from 'es-toolkit';
+import { needsAttention } from '../../approvals/progress.ts';
 import { type AlertConfig, isUserGroup, rightsOf } from '../../model/config/alerts.ts';
-import { type Action, isRemedy } from '../../model/remedy.ts';
+import { type Action, type Approval, isRemedy } from '../../model/remedy.ts';
 
 /** What is being decided. `null` is an instance of no team. */
-export interface Matter {
+export interface Question {
   action: Action;
   critical?: boolean | undefined;
   teams: (string | null)[];
 }
 
-/** A person must be on every one of these lists. Quieting a critical finding is a security decision. */
-export function approverLists(config: AlertConfig, { action, critical, teams }: Matter): string[][] {
+/** A person must be on every one of these lists. Accepting a critical finding is a security decision. */
+export function approverLists(config: AlertConfig, { action, critical, teams }: Question): string[][] {
   const { securityApprovers } = config.slack;
   if (critical && !isRemedy(action) && securityApprovers) return [securityApprovers];
   const owners = teams.length > 0 ? teams : [null];
@@ -18,8 +19,8 @@ export function approverLists(config: AlertConfig, { action, critical, teams }: 
 }
 
 /** No approvers, no buttons. */
-export function hasApprovers(config: AlertConfig, matter: Matter): boolean {
-  return !config.slack.webhook && approverLists(config, matter).every((list) => list.length > 0);
+export function hasApprovers(config: AlertConfig, question: Question): boolean {
+  return !config.slack.webhook && approverLists(config, question).every((list) => list.length > 0);
 }
 
 export async function isOnList(
@@ -36,7 +37,7 @@ export async function isOnList(
 }
 
 /** Who to notify of something urgent. */
-export function mentionsFor(config: AlertConfig, { critical, teams }: Omit<Matter, 'action'>): string[] {
+export function mentionsFor(config: AlertConfig, { critical, teams }: Omit<Question, 'action'>): string[] {
   const { slack } = config;
   const ids = teams.flatMap((name) => {
     const chosen = config.teams.find((team) => team.name === name)?.mention ?? slack.mention;
@@ -46,4 +47,19 @@ export function mentionsFor(config: AlertConfig, { critical, teams }: Omit<Matte
     return deciders.length > 0 ? deciders : ['here'];
   });
   return uniq(ids);
+}
+
+/** Only a critical finding's Accept waits for a second person, so only such an Accept has buttons of its own. */
+export const questionOf = ({ action, teams }: Approval): Question => ({
+  action,
+  teams,
+  critical: !isRemedy(action),
+});
+
+/** Who to notify of an approval: those on call if it failed, else those who can still approve or cancel it. */
+export function approvalMentions(config: AlertConfig, approval: Approval): string[] {
+  const deciders = uniq(approverLists(config, questionOf(approval)).flat());
+  if (needsAttention(approval) || deciders.length === 0) return mentionsFor(config, approval);
+  if (approval.state !== 'needs-second') return deciders;
+  return deciders.filter((id) => !approval.approvers.some((approver) => approver.id === id));
 }

@@ -1,6 +1,6 @@
 import { WebAPIRateLimitedError, WebAPIRequestError, type WebClient } from '@slack/web-api';
 import * as z from 'zod';
-import type { Posted } from '../../model/delivery.ts';
+import { type Checkpoint, type Posted, shortDigest } from '../../model/delivery.ts';
 import { SECOND } from '../../model/time.ts';
 import type { Message } from './blocks.ts';
 import { isRefusal, postJson, retryAfter } from './client.ts';
@@ -13,7 +13,7 @@ export interface Place {
   broadcast?: boolean;
 }
 
-const REST_AFTER_SILENCE = 10 * SECOND;
+const BACKOFF_AFTER_TIMEOUT = 10 * SECOND;
 
 const THREAD_CLOSED = [
   'thread_not_found',
@@ -33,20 +33,22 @@ const answerSchema = z.object({
   message: z.object({ thread_ts: z.string().optional() }).optional(),
 });
 
-const rests = new Map<string, { until: number; error: unknown }>();
+const backoffs = new Map<string, { until: number; error: unknown }>();
 
-/** After a 429 or a time-out, other messages on that route wait their turn instead of finding out alone. */
-async function unlessResting<T>(route: string, call: () => Promise<T>): Promise<T> {
-  const rest = rests.get(route);
-  if (rest && rest.until > Date.now()) {
-    const seconds = Math.ceil((rest.until - Date.now()) / SECOND);
-    throw rest.error instanceof WebAPIRateLimitedError ? new WebAPIRateLimitedError(seconds) : rest.error;
+/** After a 429 or a time-out, other messages on that route fail at once for a while, without calling Slack. */
+async function unlessBackingOff<T>(route: string, call: () => Promise<T>): Promise<T> {
+  const backoff = backoffs.get(route);
+  if (backoff && backoff.until > Date.now()) {
+    const seconds = Math.ceil((backoff.until - Date.now()) / SECOND);
+    throw backoff.error instanceof WebAPIRateLimitedError
+      ? new WebAPIRateLimitedError(seconds)
+      : backoff.error;
   }
   try {
     return await call();
   } catch (error) {
-    const wait = error instanceof WebAPIRequestError ? REST_AFTER_SILENCE : retryAfter(error);
-    if (wait) rests.set(route, { until: Date.now() + wait, error });
+    const wait = error instanceof WebAPIRequestError ? BACKOFF_AFTER_TIMEOUT : retryAfter(error);
+    if (wait) backoffs.set(route, { until: Date.now() + wait, error });
     throw error;
   }
 }
@@ -57,7 +59,7 @@ export async function post(client: WebClient, place: Place, message: Message): P
   const base = { channel, ...message, ...AS_WRITTEN, ...NO_PREVIEWS };
   const request = threadTs ? { ...base, thread_ts: threadTs, reply_broadcast: broadcast === true } : base;
   try {
-    const answer = await unlessResting(`post ${channel}`, () => client.chat.postMessage(request));
+    const answer = await unlessBackingOff(`post ${channel}`, () => client.chat.postMessage(request));
     // Slack can do that by itself, and then only the message in its answer shows it.
     const { ts, message: posted } = answerSchema.parse(answer);
     return { channel, ts, threadTs: posted ? posted.thread_ts : threadTs };
@@ -71,7 +73,7 @@ export async function post(client: WebClient, place: Place, message: Message): P
 export async function edit(client: WebClient, { channel, ts }: Posted, message: Message): Promise<boolean> {
   try {
     // Slack limits posts by channel, but edits by workspace.
-    await unlessResting('edit', () => client.chat.update({ channel, ts, ...message, ...AS_WRITTEN }));
+    await unlessBackingOff('edit', () => client.chat.update({ channel, ts, ...message, ...AS_WRITTEN }));
     return true;
   } catch (error) {
     if (isRefusal(error, NOT_EDITABLE)) return false;
@@ -79,17 +81,29 @@ export async function edit(client: WebClient, { channel, ts }: Posted, message: 
   }
 }
 
+/** Brings the checkpoint's message up to date. Where there is none, or it has been deleted, posts one. */
+export async function postOrEdit(
+  client: () => Promise<WebClient>,
+  checkpoint: Checkpoint,
+  earlier: Posted | undefined,
+  place: Place,
+  message: Message,
+): Promise<Posted> {
+  const sent = shortDigest(message);
+  if (earlier && checkpoint.sent === sent) return earlier;
+  // An edit that fails may still have been made, and then the message is not the one that was last sent.
+  checkpoint.sent = undefined;
+  const isEdited = earlier && (await edit(await client(), earlier, message));
+  const posted = isEdited ? earlier : await post(await client(), place, message);
+  Object.assign(checkpoint, { posted, sent });
+  return posted;
+}
+
 export function postToWebhook(url: string, message: Message): Promise<void> {
-  return unlessResting('webhook', () => postJson(url, { ...message, ...AS_WRITTEN, ...NO_PREVIEWS }));
+  return unlessBackingOff('webhook', () => postJson(url, { ...message, ...AS_WRITTEN, ...NO_PREVIEWS }));
 }
 
 /** Threads do not nest, so replies to a reply join the thread that it is in. */
 export function threadOf({ channel, ts, threadTs }: Posted): Place {
   return { channel, threadTs: threadTs ?? ts };
-}
-
-export function permalink(apiUrl: string, { channel, ts, threadTs }: Posted): string {
-  const url = new URL(`/archives/${channel}/p${ts.replace('.', '')}`, apiUrl);
-  if (threadTs) url.search = new URLSearchParams({ thread_ts: threadTs, cid: channel }).toString();
-  return url.href;
 }

@@ -24,7 +24,7 @@ export async function postTestAlert(
   secret: SlackSecret,
   channel = config.slack.channel,
 ): Promise<void> {
-  const text = 'Test from userdata-drift: alerts can reach this channel. Nothing has drifted.';
+  const text = 'Test from userdata-drift: alerts can reach this channel. This is not a finding.';
   const message = { text, blocks: section(text) };
   if (config.slack.webhook) return postToWebhook(required(secret, 'webhookUrl'), message);
   if (!channel) throw new UserError('No Slack channel is configured. Set slack.channel.');

@@ -1,4 +1,5 @@
-import { epochSeconds, isoTime } from '../../model/time.ts';
+import { epochSeconds } from '../../model/time.ts';
+import { utcMinute } from '../alert-wording.ts';
 
 // Everything that users wrote passes through this file on its way into mrkdwn. Limits count the escaped text.
 
@@ -14,7 +15,8 @@ function visible(text: string): string {
   return text.toWellFormed().replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, '\ufffd');
 }
 
-const oneLine = (text: string): string => visible(text.replace(/\s*\n\s*/g, ' '));
+const oneLine = (text: string): string =>
+  visible(text.replace(/\s+/g, (gap) => (gap.includes('\n') ? ' ' : gap)));
 
 const escapeEntities = (text: string): string => text.replace(/[&<>]/g, (sign) => ENTITIES[sign] ?? sign);
 
@@ -58,8 +60,7 @@ export function link(url: string, label: string): string {
 
 /** Shown in each reader's own time zone. */
 export function time(at: number): string {
-  const fallback = `${isoTime(at).slice(0, 16).replace('T', ' ')} UTC`;
-  return `<!date^${epochSeconds(at)}^{date_short} {time}|${fallback}>`;
+  return `<!date^${epochSeconds(at)}^{date_short} {time}|${utcMinute(at)}>`;
 }
 
 /** `id` comes from the config or from Slack itself: a member, a user group, `here` or `channel`. */

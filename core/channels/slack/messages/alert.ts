@@ -1,7 +1,7 @@
 import type { KnownBlock } from '@slack/types';
 import { uniq } from 'es-toolkit';
 import type { Member } from '../../../model/group.ts';
-import { type Alert, type Choices, type Difference, openMembers } from '../../alert-view.ts';
+import { type Alert, type AlertDetails, openMembers, showsDiff, totalMembers } from '../../alert-view.ts';
 import {
   commandLine,
   consequence,
@@ -12,22 +12,14 @@ import {
   number,
   tally,
   title,
+  unreviewedWarning,
 } from '../../alert-wording.ts';
 import { context, header, type Message, section } from '../blocks.ts';
 import { code, link, mentionAll, prose, time } from '../text.ts';
 import { choiceBlocks } from './choices.ts';
 import { differenceBlocks } from './difference.ts';
 import { factBlocks } from './facts.ts';
-import { fitted, type Room } from './room.ts';
-
-export interface AlertDetails {
-  difference?: Difference;
-  choices?: Choices;
-  /** Parts that could not be prepared, such as `diff`. */
-  unavailable?: string[];
-  /** Who to notify. */
-  mentions: string[];
-}
+import { fitted, type Size } from './size.ts';
 
 function icon(alert: Alert): string {
   const ending = endingOf(alert);
@@ -57,13 +49,14 @@ function reasonOf({ cause, evidence, members }: Alert, limit: number): string | 
   return `${members.length > 1 ? 'Each of them: ' : ''}${prose(reason, limit)}`;
 }
 
-function explanation(alert: Alert, mentions: string[], room: Room): KnownBlock[] {
-  const reason = reasonOf(alert, 2 * room.line);
+function explanation(alert: Alert, mentions: string[], size: Size): KnownBlock[] {
+  const reason = reasonOf(alert, 2 * size.line);
   const { members, decisions } = alert;
   const open = openMembers(alert);
-  const closed = members.length - open.length;
+  const total = totalMembers(alert);
+  const closed = total - open.length;
   const decided = decisions
-    .slice(0, Math.min(room.items, 2))
+    .slice(0, Math.min(size.items, 2))
     .map(({ by, until }) =>
       until ? `Snoozed by ${code(by)} until ${time(until)}.` : `Accepted by ${code(by)}.`,
     );
@@ -71,16 +64,18 @@ function explanation(alert: Alert, mentions: string[], room: Room): KnownBlock[]
     const closedAt = members.reduce((latest, { left }) => Math.max(latest, left?.at ?? 0), 0);
     return section(
       mentionAll(mentions),
-      `*Closed* ${time(closedAt)}: ${tally(members)}.`,
+      `*Closed* ${time(closedAt)}: ${tally(alert)}.`,
+      unreviewedWarning(alert),
       ...decided,
       reason && `*When it was open:* ${reason}`,
-    ).concat(section(...instanceLines(members, room.items)));
+    ).concat(section(...instanceLines(members, size.items)));
   }
   return [
     ...section(mentionAll(mentions), reason, consequence(alert.cause)),
     ...section(
-      ...instanceLines(open, room.items),
-      closed > 0 && `*${number(closed)} of ${number(members.length)} closed:* ${tally(members)}.`,
+      ...instanceLines(open, size.items),
+      closed > 0 && `*${number(closed)} of ${number(total)} closed:* ${tally(alert)}.`,
+      unreviewedWarning(alert),
       ...decided,
     ),
   ];
@@ -92,7 +87,7 @@ function footer(alert: Alert): KnownBlock[] {
   const command = (...words: string[]) => code(commandLine(alert.homeRegion, ...words), 120);
   const isOpen = !endingOf(alert);
   const hints = [
-    first && `Opened ${time(first.joinedAt)}`,
+    first && `Opened ${time(Math.min(first.joinedAt, alert.pruned?.firstJoinedAt ?? Infinity))}`,
     isOpen ? `Details: ${command('show', instanceId)}` : `History: ${command('history', instanceId)}`,
     isOpen && alert.members.length > 1 && `All instances: ${command('status')}`,
   ];
@@ -108,20 +103,18 @@ function notification(alert: Alert, mentions: string[]): string {
   return `${mentionAll(mentions)} ${title(alert)} (${shown.join(', ')})`.trim();
 }
 
-/** A closed alert shrinks, but an edit's diff stays as the record of what was done. */
-const showsDiff = (alert: Alert): boolean => !endingOf(alert) || alert.cause.topic === 'modified';
-
 /** The one message for a cause: what happened, whether it matters and what to press. */
-export function renderAlert(alert: Alert, details: AlertDetails): Message {
+export function renderAlert(alert: Alert, details: AlertDetails & { mentions: string[] }): Message {
   const { difference, choices, mentions, unavailable = [] } = details;
-  return fitted(notification(alert, mentions), (room) => [
+  return fitted(notification(alert, mentions), (size) => [
     ...header(`${icon(alert)} ${title(alert)}`),
-    ...explanation(alert, mentions, room),
+    ...explanation(alert, mentions, size),
     ...factBlocks(alert),
-    ...(difference && showsDiff(alert) ? differenceBlocks(alert, difference, room) : []),
-    ...(choices ? choiceBlocks(alert, choices, room) : []),
+    ...(difference && showsDiff(alert) ? differenceBlocks(alert, difference, size) : []),
+    ...(choices ? choiceBlocks(alert, choices, size) : []),
     ...context(
-      unavailable.length > 0 && `The ${unavailable.join(' and the ')} could not be prepared just now.`,
+      unavailable.length > 0 &&
+        `The ${unavailable.join(' and the ')} could not be prepared for this message. Use the command below.`,
     ),
     ...footer(alert),
   ]);

@@ -1,3 +1,4 @@
+import { compact, uniq } from 'es-toolkit';
 import { controlsFor, describeProgress, needsAttention } from '../../../approvals/progress.ts';
 import { COSTS, LABELS } from '../../../approvals/words.ts';
 import { type Approval, type Approver, hasEnded, isRemedy } from '../../../model/remedy.ts';
@@ -6,7 +7,8 @@ import {
   approvalTitle,
   awaitsCommand,
   type Command,
-  scope,
+  describeEarliestStart,
+  targetCount,
   waitsForPerson,
 } from '../../approval-wording.ts';
 import { actions, type ButtonSpec, context, type Message, section } from '../blocks.ts';
@@ -18,9 +20,13 @@ interface ApprovalContext {
   hasButtons: boolean;
   /** The alert that it came from, where the thread alone does not show which. */
   alertUrl?: string | undefined;
+  /** The approval's `earliestStart`. */
+  startsAfter?: number | undefined;
+  /** The message will never be edited, so it says when it was true. */
+  isFinal?: boolean;
 }
 
-const subject = (approval: Approval): string => `*${LABELS[approval.action]}* for ${scope(approval)}`;
+const subject = (approval: Approval): string => `*${LABELS[approval.action]}* for ${targetCount(approval)}`;
 
 function who({ kind, id, name }: Approver): string {
   if (kind === 'slack') return mention(id);
@@ -48,7 +54,7 @@ export function progressLine(approval: Approval, limit: number): string {
 export function stopButton(approval: Approval): ButtonSpec {
   const hasBegun = approval.state !== 'needs-second' && approval.state !== 'scheduled' && !hasEnded(approval);
   const text = hasBegun
-    ? 'No further instance is started on. Those under way finish, and nothing is undone.'
+    ? 'The remaining instances are left alone. What has begun may still finish, and nothing is undone.'
     : 'Whatever is still waiting is withdrawn. Nothing is undone.';
   const label = hasBegun ? 'Stop' : 'Cancel';
   const confirm = {
@@ -67,20 +73,20 @@ function controls(approval: Approval): ButtonSpec[] {
     return { verb, name: id, label, value: id, style: 'primary', confirm: { title, text, yes: label } };
   };
   return [
-    available.second && goAhead('approve', 'Approve too', `${LABELS[action]}: ${scope(approval)}?`),
-    available.continue && goAhead('continue', 'Continue', `Continue to all ${scope(approval)}?`),
+    available.second && goAhead('approve', 'Approve too', `${LABELS[action]}: ${targetCount(approval)}?`),
+    available.continue && goAhead('continue', 'Continue', `Continue to all ${targetCount(approval)}?`),
     available.cancel && stopButton(approval),
   ].filter((button) => button !== false);
 }
 
 const shown = ({ purpose, line }: Command): string => `${purpose}: ${code(line, 120)}`;
 
-function footer(approval: Approval, { accountId, alertUrl }: ApprovalContext, stop?: Command): string {
+function footer(approval: Approval, { accountId, alertUrl, isFinal }: ApprovalContext): string {
   return [
     alertUrl && link(alertUrl, 'The alert'),
     `Account ${accountId}`,
-    stop ? shown(stop) : `Approval ${code(approval.id)}`,
-    time(approval.createdAt),
+    `Approval ${code(approval.id)}`,
+    isFinal ? `As of ${time(approval.updatedAt)}` : time(approval.createdAt),
   ]
     .filter(Boolean)
     .join('  ·  ');
@@ -95,25 +101,56 @@ function decision(approval: Approval): string {
 /** A decision and how far it has come. It is edited as that changes. */
 export function renderApproval(approval: Approval, where: ApprovalContext, mentions: string[] = []): Message {
   const { goOn, stop } = approvalCommands(approval, where.homeRegion);
-  const needsCommand = !where.hasButtons || awaitsCommand(approval);
+  const needsCommand = !where.hasButtons || awaitsCommand(approval) || approval.state === 'paused';
   return {
     text: `${mentionAll(mentions)} ${approvalTitle(approval)}`.trim(),
     blocks: [
       ...section(mentionAll(mentions), decision(approval)),
       ...section(...progressLines(approval)),
-      ...section(needsCommand && goOn && shown(goOn)),
+      ...section(
+        where.startsAfter !== undefined && describeEarliestStart(where.startsAfter),
+        needsCommand && goOn && shown(goOn),
+        !where.hasButtons && stop && shown(stop),
+      ),
       ...actions(where.hasButtons ? controls(approval) : []),
-      ...context(footer(approval, where, where.hasButtons ? undefined : stop)),
+      ...context(footer(approval, where)),
     ],
   };
 }
 
-/** A new message for when a person is needed, since an edit would notify nobody. */
-export function renderCall(approval: Approval, mentions: string[]): Message {
+/** A reply that is never edited, so it gives what went wrong and not how far the rollout has come. */
+export function renderFailure(approval: Approval, mentions: string[]): Message {
   const lead = `${mentionAll(mentions)} ${icon(approval)}`.trim();
-  const need = needsAttention(approval) ? 'has failed, and needs a person' : 'is waiting for you';
+  const failures = approval.remarks
+    .filter(({ failed }) => failed)
+    .map(({ about, why }) => `${about}: ${why}`);
+  const reasons = uniq(compact([approval.stop?.why, ...failures])).map((reason) => prose(reason, 900));
   return {
-    text: `${lead} ${LABELS[approval.action]} for ${scope(approval)} ${need}.`,
-    blocks: [...section(`${lead} ${subject(approval)} ${need}.`), ...section(...progressLines(approval))],
+    text: `${lead} ${LABELS[approval.action]} for ${targetCount(approval)} has failed.`,
+    blocks: [
+      ...section(`${lead} ${subject(approval)} has failed.`),
+      ...section(...takeFitting(reasons, 2400)),
+    ],
+  };
+}
+
+const awaited = (state: string): string => (state === 'needs-second' ? 'a second approver' : 'Continue');
+
+/** A reply that asks people to act, since an edit would notify nobody. `renderPromptOver` replaces it. */
+export function renderPrompt(approval: Approval, mentions: string[]): Message {
+  const lead = `${mentionAll(mentions)} ${icon(approval)}`.trim();
+  const need = `is waiting for you: it needs ${awaited(approval.state)}`;
+  return {
+    text: `${lead} ${LABELS[approval.action]} for ${targetCount(approval)} ${need}.`,
+    blocks: section(`${lead} ${subject(approval)} ${need}.`),
+  };
+}
+
+/** What a prompt says once the approval has left `state`, in which it waited. */
+export function renderPromptOver(approval: Approval, state: string): Message {
+  const past = `waited for ${awaited(state)}. That wait is over.`;
+  return {
+    text: `${LABELS[approval.action]} for ${targetCount(approval)} ${past}`,
+    blocks: section(`⚪ ${subject(approval)} ${past}`),
   };
 }

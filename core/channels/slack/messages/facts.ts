@@ -1,15 +1,17 @@
 import type { KnownBlock } from '@slack/types';
 import { uniq } from 'es-toolkit';
 import { describeActor } from '../../../model/actor.ts';
-import type { Alert } from '../../alert-view.ts';
+import { type Alert, openMembers } from '../../alert-view.ts';
 import { number, shortVersion } from '../../alert-wording.ts';
 import { fields } from '../blocks.ts';
 import { code, takeFitting, time } from '../text.ts';
 
-function desiredFields({ cause, evidence }: Alert): (string | undefined)[] {
+function desiredFields(alert: Alert): (string | undefined)[] {
+  const { cause, evidence } = alert;
+  const heading = openMembers(alert).length > 0 ? '*Desired*' : '*Desired then*';
   const desired = evidence?.desired;
   if (!desired || cause.topic === 'unknown' || cause.topic === 'public-ip-lost') return [];
-  if (desired.kind === 'baseline') return ['*Desired*\nWhat it held before (its baseline)'];
+  if (desired.kind === 'baseline') return [`${heading}\nWhat it held before (its baseline)`];
   const version = `${code(desired.source)} version ${code(shortVersion(desired.version))}`;
   const release = desired.release && `Release ${code(desired.release)}`;
   const published = [
@@ -17,7 +19,7 @@ function desiredFields({ cause, evidence }: Alert): (string | undefined)[] {
     desired.publishedAt !== undefined && time(desired.publishedAt),
   ].filter(Boolean);
   return [
-    ['*Desired*', release, !(release && evidence.varies) && version].filter(Boolean).join('\n'),
+    [heading, release, !(release && evidence.varies) && version].filter(Boolean).join('\n'),
     published.length > 0 ? ['*Published*', ...published].join('\n') : undefined,
   ];
 }

@@ -15,7 +15,7 @@ function entryLine(entry: Entry): string {
   return `${iconOf(entry.cause)} ${name}${label ? `: ${code(label, 100)}` : ''}, since ${time(entry.since)}`;
 }
 
-export function renderOverview({ title, lead, entries, accountId, homeRegion }: Overview): Message {
+export function renderOverview({ title, lead, at, entries, accountId, homeRegion }: Overview): Message {
   const lines = takeFitting(worstFirst(entries).slice(0, MAX_ENTRIES).map(entryLine), MAX_LIST_LENGTH);
   const hidden = entries.length - lines.length;
   return {
@@ -26,7 +26,7 @@ export function renderOverview({ title, lead, entries, accountId, homeRegion }: 
       ...chunk(lines, ENTRIES_A_SECTION).flatMap((part) => section(...part)),
       ...context(
         hidden > 0 && `…and ${counted(hidden, 'more alert')}.`,
-        `Account ${accountId}  ·  All instances: ${code(commandLine(homeRegion, 'status'))}`,
+        `As of ${time(at)}  ·  Account ${accountId}  ·  All instances: ${code(commandLine(homeRegion, 'status'))}`,
       ),
     ],
   };

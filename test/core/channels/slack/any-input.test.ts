@@ -2,9 +2,13 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Message } from '../../../../core/channels/slack/blocks.ts';
 import { renderAlert, renderNewcomers } from '../../../../core/channels/slack/messages/alert.ts';
-import { renderApproval, renderCall } from '../../../../core/channels/slack/messages/approval.ts';
+import {
+  renderApproval,
+  renderFailure,
+  renderPrompt,
+} from '../../../../core/channels/slack/messages/approval.ts';
 import { renderOverview } from '../../../../core/channels/slack/messages/overview.ts';
-import { MAX_BLOCKS_LENGTH } from '../../../../core/channels/slack/messages/room.ts';
+import { MAX_BLOCKS_LENGTH } from '../../../../core/channels/slack/messages/size.ts';
 import { causeSchema, outcomeSchema } from '../../../../core/model/group.ts';
 import { actionSchema, approvalStateSchema, REMEDIES } from '../../../../core/model/remedy.ts';
 import { textsIn } from '../../../../sandbox/slack/blocks.ts';
@@ -156,7 +160,8 @@ test('an approval stays within the limits, and its users’ text stays text', ()
     fc.property(approval, mentions, fc.boolean(), (approval, mentions, hasButtons) => {
       const where = { accountId: '123456789012', homeRegion: 'eu-west-1', hasButtons };
       expectSound(renderApproval(approval, where, mentions));
-      expectSound(renderCall(approval, mentions));
+      expectSound(renderPrompt(approval, mentions));
+      expectSound(renderFailure(approval, mentions));
     }),
     RUNS,
   );
@@ -173,7 +178,15 @@ test('a summary or digest stays within the limits, and its users’ text stays t
   fc.assert(
     fc.property(text, many(entry, 40), (lead, entries) => {
       expectSound(
-        renderOverview({ title: 'Open', lead, entries, accountId: '123456789012', homeRegion: 'eu-west-1' }),
+        renderOverview({
+          kind: 'digest',
+          at: NOON,
+          title: 'Open',
+          lead,
+          entries,
+          accountId: '123456789012',
+          homeRegion: 'eu-west-1',
+        }),
       );
     }),
     RUNS,

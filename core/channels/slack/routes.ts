@@ -1,7 +1,7 @@
-import { isRefusal } from '../channels/slack/client.ts';
-import { channelsOf } from '../channels/slack/setup.ts';
-import type { AlertConfig } from '../model/config/alerts.ts';
-import type { Cause } from '../model/group.ts';
+import type { AlertConfig } from '../../model/config/alerts.ts';
+import type { Cause } from '../../model/group.ts';
+import { isRefusal } from './client.ts';
+import { channelsOf } from './setup.ts';
 
 const CHANNEL_GONE = ['channel_not_found', 'not_in_channel', 'is_archived', 'is_inactive'];
 
@@ -11,7 +11,7 @@ export function teamChannel({ slack, teams }: AlertConfig, names: (string | null
   return team?.channel ?? slack.channel;
 }
 
-/** Where this cause would go under the present config. It names the channel that it had when it was found. */
+/** Where this cause would go under the present config. `cause.channel` is where it went when it was found. */
 export function presentChannel(config: AlertConfig, { topic, team }: Cause): string | undefined {
   const security = topic === 'modified' ? config.slack.securityChannel : undefined;
   return security ?? teamChannel(config, [team ?? null]);
