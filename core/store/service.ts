@@ -24,7 +24,8 @@ export interface Service {
 export async function connect(home: Scope, log: Log): Promise<Service> {
   const { deployment, config } = await readDeployment(home);
   const scopes = uniq([deployment.region, ...config.regions]).map((region) => ({ region }));
-  return { deployment, config, scopes, table: openTable(deployment, deployment.table), log };
+  const table = openTable(deployment, deployment.table, ({ message }) => log.warn(message));
+  return { deployment, config, scopes, table, log };
 }
 
 export function isWatched({ scopes }: Service, scope: Scope): boolean {

@@ -8,23 +8,22 @@ import {
   TransactWriteCommand,
   type TransactWriteCommandInput,
 } from '@aws-sdk/lib-dynamodb';
-import { chunk, delay } from 'es-toolkit';
+import { chunk, delay, differenceBy } from 'es-toolkit';
 import type * as z from 'zod';
 import { perScope } from '../aws/clients.ts';
-import { UserError } from '../model/errors.ts';
 import type { Scope } from '../model/scope.ts';
+import { type Codec, createCodec, FORMAT, idOf, type Key, UnreadableRecord } from './codec.ts';
 import { afterEarlierWrites, cancellationReasons, retryingConflicts } from './conflicts.ts';
 
-/** Every item carries this. Raise it only together with a migration in `parseItem`. */
-export const FORMAT = 1;
+export { FORMAT, type Key };
 
 const MAX_BATCH_KEYS = 100;
 
 export interface Table {
   name: string;
   client: DynamoDBDocumentClient;
+  onUnreadable?: (error: UnreadableRecord) => void;
 }
-export type Key = { pk: string; sk: string };
 export type TransactItem = NonNullable<TransactWriteCommandInput['TransactItems']>[number];
 
 const documents = perScope((options) =>
@@ -33,24 +32,55 @@ const documents = perScope((options) =>
   }),
 );
 
-export function openTable(home: Scope, name: string): Table {
-  return { name, client: documents(home) };
+/** `onUnreadable` is called once for each item that cannot be read. */
+export function openTable(home: Scope, name: string, onUnreadable?: Table['onUnreadable']): Table {
+  return { name, client: documents(home), onUnreadable };
 }
 
-function parseItem<T>(schema: z.ZodType<T>, item: Record<string, unknown>): T {
-  if (item.format !== FORMAT) {
-    throw new UserError(
-      `The table holds a record in format ${item.format}. Upgrade userdata-drift to read it.`,
-    );
-  }
-  return schema.parse(item);
+const codecs = new WeakMap<Table, Codec>();
+
+function codecOf(table: Table): Codec {
+  const codec = codecs.get(table) ?? createCodec((error) => table.onUnreadable?.(error));
+  codecs.set(table, codec);
+  return codec;
 }
 
+/** The items that reads through this `table` have found unreadable. */
+export const unreadableRecords = (table: Table): UnreadableRecord[] => [...codecOf(table).unreadable.values()];
+
+/** Tells an item that a list left out because it is unreadable from one that does not exist. */
+export const wasUnreadable = (table: Table, key: Key): boolean => codecOf(table).unreadable.has(idOf(key));
+
+/** Call this after a list whose gaps would be taken for leave to act. It throws if an item was left out. */
+export function requireReadable(table: Table, pk: string): void {
+  const skipped = unreadableRecords(table).find(({ key }) => key.pk === pk);
+  if (skipped) throw skipped;
+}
+
+/**
+ * Partitions of records that stand each by itself, so that a list leaves an unreadable one out. Any other
+ * list, such as a rule's memory or an alert's members, would mislead if incomplete, and throws instead.
+ */
+const INDEPENDENT_RECORDS = /^(INSTANCES#|HISTORY#|(GROUPS|APPROVALS|DELIVERIES|REMEDY#STORES|REMEDY#OWED-STARTS)$)/;
+
+function decodeList<T>(table: Table, schema: z.ZodType<T>, items: Record<string, unknown>[]): T[] {
+  return items.flatMap((item) => {
+    const record = codecOf(table).decode(schema, item);
+    if (!(record instanceof UnreadableRecord)) return [record];
+    if (INDEPENDENT_RECORDS.test(record.key.pk)) return [];
+    throw record;
+  });
+}
+
+/** Undefined only if there is no such item. One that cannot be read throws `UnreadableRecord`. */
 export async function getItem<T>(table: Table, key: Key, schema: z.ZodType<T>): Promise<T | undefined> {
   const { Item } = await table.client.send(
     new GetCommand({ TableName: table.name, Key: key, ConsistentRead: true }),
   );
-  return Item && parseItem(schema, Item);
+  if (!Item) return void codecOf(table).forget(key);
+  const record = codecOf(table).decode(schema, Item);
+  if (record instanceof UnreadableRecord) throw record;
+  return record;
 }
 
 /** The items that exist, in no particular order. Keys must be distinct. */
@@ -63,8 +93,11 @@ export async function getItems<T>(table: Table, keys: Key[], schema: z.ZodType<T
       const { Responses, UnprocessedKeys } = await table.client.send(
         new BatchGetCommand({ RequestItems: { [table.name]: { Keys: wanted, ConsistentRead: true } } }),
       );
-      items.push(...(Responses?.[table.name] ?? []).map((item) => parseItem(schema, item)));
-      wanted = UnprocessedKeys?.[table.name]?.Keys ?? [];
+      const found = Responses?.[table.name] ?? [];
+      const unprocessed = UnprocessedKeys?.[table.name]?.Keys ?? [];
+      items.push(...decodeList(table, schema, found));
+      for (const absent of differenceBy(wanted, [...found, ...unprocessed], idOf)) codecOf(table).forget(absent);
+      wanted = unprocessed;
     }
   }
   return items;
@@ -80,7 +113,7 @@ export async function query<T>(
     { client: table.client },
     { TableName: table.name, ...input },
   )) {
-    items.push(...Items.map((item) => parseItem(schema, item)));
+    items.push(...decodeList(table, schema, Items));
   }
   return items;
 }
@@ -92,15 +125,24 @@ export function listPartition<T>(table: Table, pk: string, schema: z.ZodType<T>)
 }
 
 function keyTouchedBy({ Put, Update, Delete, ConditionCheck }: TransactItem): string {
-  const { pk, sk } = Put?.Item ?? (Update ?? Delete ?? ConditionCheck)?.Key ?? {};
-  return `${pk} ${sk}`;
+  return idOf(Put?.Item ?? (Update ?? Delete ?? ConditionCheck)?.Key ?? {});
 }
 
-/** Writes all or nothing. False means that a condition did not hold. */
+/**
+ * Writes all or nothing. False means that a condition did not hold. A put keeps the unknown fields that its
+ * item was read with, and a write to an item that was found unreadable throws.
+ */
 export async function transact(table: Table, items: TransactItem[]): Promise<boolean> {
+  const codec = codecOf(table);
+  const keys = items.map(keyTouchedBy);
+  const [unreadable] = keys.flatMap((key) => codec.unreadable.get(key) ?? []);
+  if (unreadable) throw unreadable;
+  const TransactItems = items.map((item) =>
+    item.Put?.Item ? { Put: { ...item.Put, Item: codec.encode(item.Put.Item) } } : item,
+  );
   try {
-    await afterEarlierWrites(items.map(keyTouchedBy), () =>
-      table.client.send(new TransactWriteCommand({ TransactItems: items })),
+    await afterEarlierWrites(keys, () =>
+      table.client.send(new TransactWriteCommand({ TransactItems })),
     );
     return true;
   } catch (error) {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { SECOND } from '../clock/clock.ts';
-import { projectPath } from '../support/paths.ts';
+import { COMPILE_CACHE, projectPath } from '../support/paths.ts';
 import type { Job, Report } from './worker.ts';
 
 /** A cold start on a busy machine can outlast a short timeout that is ample on Lambda. */
@@ -51,6 +51,7 @@ export function createFunction({ logs, invocations }: Journal, settings: Functio
       execArgv: [],
       env: {
         ...settings.env,
+        ...COMPILE_CACHE,
         TZ: 'UTC',
         AWS_LAMBDA_FUNCTION_NAME: functionName,
         AWS_LAMBDA_FUNCTION_MEMORY_SIZE: String(settings.memoryMb),
