@@ -2,7 +2,7 @@ import { uniq } from 'es-toolkit';
 import { approve as recordApproval } from '../../core/approvals/approve.ts';
 import { saveManifest } from '../../core/approvals/manifests.ts';
 import { isSetAside } from '../../core/approvals/rules/match.ts';
-import { describePause } from '../../core/approvals/words.ts';
+import { describePause, isDisruptive } from '../../core/approvals/words.ts';
 import { UserError } from '../../core/model/errors.ts';
 import type { Row } from '../../core/model/row.ts';
 import { readPause } from '../../core/store/pause.ts';
@@ -39,7 +39,7 @@ export async function approveInstances(ids: string[], options: ApproveOptions): 
   const rows = selected.filter((row) => ids.length > 0 || !isSetAside(row));
   const remedy = named ?? (await recommendedRemedy(service, rows));
   if (!remedy) return nothingToDo(options);
-  if (!named && (remedy === 'restart' || remedy === 'refresh') && !options.dryRun && !willAsk(options)) {
+  if (!named && isDisruptive(remedy) && !options.dryRun && !willAsk(options)) {
     throw new UserError(
       `The recommended remedy is ${remedy}, which is never assumed. Pass --remedy ${remedy}.`,
     );

@@ -1,12 +1,15 @@
 import { groupBy, uniq } from 'es-toolkit';
-import { offersFor, type Weighing, weigh } from '../../core/approvals/offers.ts';
+import { offersFor } from '../../core/approvals/offers.ts';
+import type { Weighing } from '../../core/approvals/weigh.ts';
+import { weigh } from '../../core/approvals/weigh.ts';
 import { COSTS, LABELS } from '../../core/approvals/words.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { counted } from '../../core/model/plural.ts';
 import { type Approval, REMEDIES, type Remedy, remedySchema } from '../../core/model/remedy.ts';
 import type { Row } from '../../core/model/row.ts';
 import { isDrift } from '../../core/model/status.ts';
-import { generalObstacle, isRelevant } from '../../core/remedies/fit.ts';
+import { DEFINITIONS } from '../../core/remedies/definitions.ts';
+import { generalObstacle } from '../../core/remedies/fit.ts';
 import { inRolloutOrder, targetsOf } from '../../core/remedies/targets.ts';
 import { describeWaves } from '../../core/rollout/waves.ts';
 import type { Service } from '../../core/store/service.ts';
@@ -53,7 +56,7 @@ export async function recommendedRemedy(service: Service, rows: Row[]): Promise<
 function bystanders(remedy: Remedy, rows: Row[], { covered }: Weighing): Weighing['refused'] {
   return rows.flatMap((row) => {
     const { status } = row.assessment;
-    if (row.ended || isRelevant(remedy, row)) return [];
+    if (row.ended || DEFINITIONS[remedy].helps(row)) return [];
     if (status === 'unknown') return [{ row, why: generalObstacle(row) ?? '' }];
     const why = `It is ${status}, which ${remedy} is not for. Approve it by itself.`;
     return isDrift(status) && covered.length > 0 ? [{ row, why }] : [];

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { REMEDIES } from '../../core/model/remedy-names.ts';
 import { examples, JSON_OPTION, run, withAws, withFilters } from './shared.ts';
 
 export function addRemedyCommands(program: Command): void {
@@ -7,7 +8,10 @@ export function addRemedyCommands(program: Command): void {
   withFilters(withAws(program.command('approve')))
     .description('approve a remedy, or second, continue or follow an approval')
     .argument('[ids...]', "instance ids, or one approval's id")
-    .option('--remedy <name>', 'run-and-store, run, store, restart or refresh (default: the recommended one)')
+    .option(
+      '--remedy <name>',
+      `${REMEDIES.slice(0, -1).join(', ')} or ${REMEDIES.at(-1)} (default: the recommended one)`,
+    )
     .option('--all', 'every instance that needs it')
     .option('--continue', 'let an approval go on from its canary')
     .option('--dry-run', 'print the exact steps and change nothing')

@@ -12,14 +12,15 @@ import {
   wasCalledOff,
 } from '../model/remedy.ts';
 import { HOUR } from '../model/time.ts';
-import { changeSince } from '../remedies/targets.ts';
+import { NOT_WATCHED } from '../remedies/fit.ts';
 import { putApproval, readApproval, updateApproval } from '../store/approvals.ts';
 import { readManifest } from '../store/manifests.ts';
 import { readPause } from '../store/pause.ts';
 import { readRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import { transact } from '../store/table.ts';
-import { describeApprovers, describePause, NOT_WATCHED } from './words.ts';
+import { changeSince } from './coverage.ts';
+import { describeApprovers, describePause } from './words.ts';
 
 export interface Refused {
   outcome: 'refused';
@@ -27,8 +28,8 @@ export interface Refused {
   /** Plain sentences for the person who asked. */
   reason: string;
 }
-export type Decision = { outcome: 'approved' | 'needs-second'; approval: Approval } | Refused;
-type Steering = { outcome: 'cancelled' | 'continued'; approval: Approval } | Refused;
+export type ApprovalOutcome = { outcome: 'approved' | 'needs-second'; approval: Approval } | Refused;
+type SteeringOutcome = { outcome: 'cancelled' | 'continued'; approval: Approval } | Refused;
 
 /** One batch read, to stay within Slack's three seconds. Each instance is checked again before it is touched. */
 const SAMPLE_SIZE = 100;
@@ -46,25 +47,37 @@ export function needsTwo(
   return weighty && teams.some((team) => rightsOf(config, team ?? undefined).secondApprover);
 }
 
-async function whyOutdated(service: Service, id: string, manifest: Manifest): Promise<string | undefined> {
-  const sample = manifest.targets.slice(0, SAMPLE_SIZE);
+/** Why the gate would turn away every target from `from` on, as far as a sample of their rows can tell. */
+async function whyOutdated(
+  service: Service,
+  id: string,
+  manifest: Manifest,
+  from: number,
+): Promise<string | undefined> {
+  const sample = manifest.targets.slice(from, from + SAMPLE_SIZE);
   const rows = new Map((await readRows(service.table, sample)).map((row) => [refKey(row.instance), row]));
   const changes = sample.map((target) => {
     const row = rows.get(refKey(target));
     if (!row || row.ended) return NOT_WATCHED;
-    if (isRemedy(manifest.action)) return changeSince(service.config, target, row, id);
+    if (isRemedy(manifest.action))
+      return changeSince(service.config, { approvalId: id }, { target, stage: 'starting' }, row)?.why;
     return row.assessment.fingerprint === target.fingerprint ? undefined : 'The finding has changed.';
   });
   return changes.every((change) => change !== undefined) ? changes[0] : undefined;
 }
 
-async function whyNotNow(service: Service, id: string, manifest: Manifest): Promise<Refused | undefined> {
+async function whyNotNow(
+  service: Service,
+  id: string,
+  manifest: Manifest,
+  from = 0,
+): Promise<Refused | undefined> {
   if (isRemedy(manifest.action) && service.config.mode === 'detect') {
     return refuse('detect-only', 'This deployment only detects. Set mode: remediate to apply remedies.');
   }
   const [pause, outdated] = await Promise.all([
     isRemedy(manifest.action) ? readPause(service.table) : undefined,
-    whyOutdated(service, id, manifest),
+    whyOutdated(service, id, manifest, from),
   ]);
   if (pause) return refuse('paused', `${describePause(pause)} "userdata-drift resume" lifts that.`);
   return outdated ? refuse('outdated', `This offer is out of date. ${outdated}`) : undefined;
@@ -98,7 +111,11 @@ function first(config: Config, id: string, manifest: Manifest, approver: Approve
  * Records a person's approval of a manifest. Nothing starts here: the write wakes dispatch.
  * The caller has checked that this person may decide for the manifest's teams.
  */
-export async function approve(service: Service, manifestId: string, approver: Approver): Promise<Decision> {
+export async function approve(
+  service: Service,
+  manifestId: string,
+  approver: Approver,
+): Promise<ApprovalOutcome> {
   const { config, table } = service;
   const manifest = await readManifest(service, manifestId);
   if (!manifest) return refuse('unknown', 'There is no such offer. It may have been cleared away.');
@@ -126,8 +143,12 @@ export function canContinue({ state, stop }: Approval): boolean {
   return !stop && (state === 'needs-continue' || state === 'baking');
 }
 
-/** Starts on no further instance, and withdraws writes that wait for a stop. Instances under way are finished. */
-export async function cancelApproval(service: Service, approvalId: string, by: Approver): Promise<Steering> {
+/** Lets nothing more be done under the approval, and withdraws its pending stores. A script that was sent runs to its end. */
+export async function cancelApproval(
+  service: Service,
+  approvalId: string,
+  by: Approver,
+): Promise<SteeringOutcome> {
   const stop = { as: 'cancelled' as const, why: `Cancelled by ${describeApprover(by)}.`, by };
   const approval = await updateApproval(service.table, approvalId, (current, now) =>
     canCancel(current) ? stopped(current, stop, now) : undefined,
@@ -143,7 +164,17 @@ export async function continueApproval(
   service: Service,
   approvalId: string,
   by: Approver,
-): Promise<Steering> {
+): Promise<SteeringOutcome> {
+  const [waiting, manifest] = await Promise.all([
+    readApproval(service.table, approvalId),
+    readManifest(service, approvalId),
+  ]);
+  const refused =
+    waiting &&
+    manifest &&
+    canContinue(waiting) &&
+    (await whyNotNow(service, approvalId, manifest, waiting.wave.to));
+  if (refused) return refused;
   const approval = await updateApproval(service.table, approvalId, (current, now) => {
     if (!canContinue(current) || current.validUntil <= now) return undefined;
     const validUntil = renewed(service.config);

@@ -1,8 +1,8 @@
 import { readApprovals, updateApproval } from '../store/approvals.ts';
 import { deletePause, type Pause, readPause, writePause } from '../store/pause.ts';
-import { tendAfter } from '../store/pending-stores.ts';
+import { maintainAfter } from '../store/pending-stores.ts';
 import type { Service } from '../store/service.ts';
-import { gated } from './schedule.ts';
+import { rescheduled } from './schedule.ts';
 
 /** No remedy is approved, and no further instance is started on, until `resumeRemedies`. Returns the pause in force. */
 export async function pauseRemedies({ table }: Service, by: string, reason?: string): Promise<Pause> {
@@ -20,8 +20,8 @@ export async function resumeRemedies(service: Service): Promise<Pause | undefine
   await deletePause(table);
   for (const { id, state } of await readApprovals(table)) {
     if (state === 'paused')
-      await updateApproval(table, id, (approval, now) => gated(config, approval, false, now));
+      await updateApproval(table, id, (approval, now) => rescheduled(config, approval, false, now));
   }
-  if (pause) await tendAfter(service, 0);
+  if (pause) await maintainAfter(service, 0);
   return pause;
 }

@@ -2,10 +2,11 @@ import { finishedCount } from '../model/approval-state.ts';
 import { counted } from '../model/plural.ts';
 import { type Approval, awaitsNotice, hasEnded, isRemedy, isSettled, wasCalledOff } from '../model/remedy.ts';
 import { isoTime } from '../model/time.ts';
+import { DEFINITIONS } from '../remedies/definitions.ts';
 import { readApprovals } from '../store/approvals.ts';
 import type { Service } from '../store/service.ts';
 import { canCancel, canContinue } from './approve.ts';
-import { describeApprovers, LABELS } from './words.ts';
+import { describeApprovers, LABELS, targetNoun } from './words.ts';
 
 /** Oldest first: all, or those from one group's message, or those that are not over. */
 export async function listApprovals(
@@ -34,13 +35,16 @@ export function needsAttention(approval: Approval): boolean {
 
 const utcMinute = (time = 0): string => `${isoTime(time).slice(0, 16).replace('T', ' ')} UTC`;
 
-const noun = ({ action }: Approval): string => (action === 'refresh' ? 'group' : 'instance');
+const noun = ({ action }: Approval): string => targetNoun(action);
 
-function describeWork({ action, wave, total, canaryPassed, notBefore, detail }: Approval): string {
+const theCanary = ({ canary }: Approval): string => (canary ? `canary ${canary}` : 'canary');
+
+function describeWork(approval: Approval): string {
+  const { action, wave, total, canaryPassed, notBefore, detail } = approval;
   if (detail) return detail;
   if (wave.number === 0) return 'Starting.';
-  if (total === 1 || action === 'store' || !isRemedy(action)) return 'Under way.';
-  if (!canaryPassed) return 'Trying the canary.';
+  if (total === 1 || !isRemedy(action) || !DEFINITIONS[action].hasCanary) return 'Under way.';
+  if (!canaryPassed) return `Trying the ${theCanary(approval)}.`;
   if (notBefore) return 'Waiting between waves.';
   return wave.to > wave.from ? `Wave ${wave.number} is under way.` : 'Starting the next wave.';
 }
@@ -61,9 +65,9 @@ function describeState(approval: Approval): string {
     case 'running':
       return describeWork(approval);
     case 'baking':
-      return `The canary succeeded. The rest follow at ${utcMinute(notBefore)}.`;
+      return `The ${theCanary(approval)} succeeded. The rest follow at ${utcMinute(notBefore)}.`;
     case 'needs-continue':
-      return 'The canary succeeded. The rest wait for Continue.';
+      return `The ${theCanary(approval)} succeeded. The rest wait for Continue.`;
     case 'paused':
       return 'Waiting, because all remedies are paused.';
     case 'done':
@@ -94,7 +98,10 @@ function describeStores(approval: Approval): string | undefined {
     awaited > 0 && `will be stored on ${counted(awaited, 'instance')} at the next stop`,
     unwritten > 0 && `will not be stored on ${counted(unwritten, 'instance')}`,
   ].filter(Boolean);
-  return parts.length > 0 ? `The user data ${parts.join(', and ')}.` : undefined;
+  if (parts.length === 0) return undefined;
+  const calledOff = wasCalledOff(approval) ? `The approval was ${approval.stop?.as} first.` : undefined;
+  const why = unwritten > 0 ? (calledOff ?? approval.whyNotStored) : undefined;
+  return `The user data ${parts.join(', and ')}. ${why ?? ''}`.trim();
 }
 
 /** What was approved, and by whom. */

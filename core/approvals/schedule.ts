@@ -1,11 +1,7 @@
-import { parseAlarm, readAlarmState } from '../aws/alarms.ts';
-import { describeFailure } from '../aws/failures.ts';
-import { wasRefused } from '../aws/refusals.ts';
 import { stopped } from '../model/approval-state.ts';
 import type { Config } from '../model/config.ts';
 import { type Approval, awaitsNotice, hasEnded, type Stop } from '../model/remedy.ts';
 import { HOUR, MINUTE } from '../model/time.ts';
-import type { Service } from '../store/service.ts';
 import { currentRule, hasLostItsRule } from './rules/match.ts';
 import { nextOpening } from './rules/window.ts';
 
@@ -20,7 +16,7 @@ function lapse(config: Config, approval: Approval, now: number): Stop | undefine
 }
 
 /** The approval in the state that the clock, the config and the pause switch call for. Undefined for no change. */
-export function gated(
+export function rescheduled(
   config: Config,
   approval: Approval,
   paused: boolean,
@@ -53,26 +49,10 @@ export function mayStart({ state, stop, notBefore }: Approval): boolean {
 }
 
 /** Whether an execution has anything to do before the next sweep. Waiting on a person takes none. */
-export function wantsRunner({ sweepMinutes }: Config, approval: Approval, now: number): boolean {
+export function needsExecution({ sweepMinutes }: Config, approval: Approval, now: number): boolean {
   if (hasEnded(approval)) return false;
   if (approval.stop) return true;
   if (approval.state === 'scheduled')
     return (approval.notBefore ?? Infinity) - now <= 2 * sweepMinutes * MINUTE;
   return approval.state === 'running' || approval.state === 'baking';
-}
-
-/** A gate that cannot be read is shut. */
-export async function alarmStop({ config, deployment }: Service): Promise<Stop | undefined> {
-  const halt = (why: string): Stop => ({ as: 'halted', why });
-  for (const alarm of config.rollout.alarms) {
-    try {
-      const state = await readAlarmState(parseAlarm(alarm, deployment));
-      if (state === undefined) return halt(`The alarm ${alarm} does not exist. Correct rollout.alarms.`);
-      if (state === 'ALARM') return halt(`The alarm ${alarm} is firing.`);
-    } catch (error) {
-      if (!wasRefused(error)) throw error;
-      return halt(`Reading the alarm ${alarm} ${describeFailure(error)}.`);
-    }
-  }
-  return undefined;
 }

@@ -25,3 +25,11 @@ export async function isRefreshing(scope: Scope, name: string): Promise<boolean>
   );
   return InstanceRefreshes.some(({ Status = '' }) => UNDER_WAY.includes(Status));
 }
+
+/** The members that a refresh of ours replaces: it keeps those on standby or protected, and some are leaving anyway. */
+export function replaceableMembers({ Instances = [] }: AutoScalingGroup): string[] {
+  return Instances.filter(
+    ({ ProtectedFromScaleIn, LifecycleState = '' }) =>
+      !ProtectedFromScaleIn && !/^(Standby|Terminat|Detach)/.test(LifecycleState),
+  ).map(({ InstanceId = '' }) => InstanceId);
+}

@@ -4,9 +4,11 @@ import {
   StartInstancesCommand,
   StopInstancesCommand,
 } from '@aws-sdk/client-ec2';
+import { errorName } from '../model/errors.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { perScope } from './clients.ts';
 import { ec2 } from './ec2.ts';
+import { isDenied } from './failures.ts';
 import { describeFully } from './instances.ts';
 
 // EC2 has no conditional write, so a blind retry could overwrite what someone else wrote in between.
@@ -23,7 +25,8 @@ export interface Power {
 export async function readPower(ref: InstanceRef): Promise<Power> {
   const [instance] = await describeFully(ref, [ref.instanceId]);
   const state = instance?.State?.Name ?? 'terminated';
-  const [, day, time] = /\((\S+) (\S+) (?:GMT|UTC)\)/.exec(instance?.StateTransitionReason ?? '') ?? [];
+  const [, day, time] =
+    /\(([\d-]+) ([\d:.]+) (?:GMT|UTC)\)/.exec(instance?.StateTransitionReason ?? '') ?? [];
   return {
     state: state === 'terminated' || state === 'shutting-down' ? 'gone' : state,
     launchTime: instance?.LaunchTime?.getTime() ?? 0,
@@ -38,6 +41,21 @@ export async function stopInstance(ref: InstanceRef): Promise<void> {
 
 export async function startInstance(ref: InstanceRef): Promise<void> {
   await ec2Once(ref).send(new StartInstancesCommand({ InstanceIds: [ref.instanceId] }));
+}
+
+/** EC2 gives these only to a caller whom it has authorized. */
+const AUTHORIZED = /^(DryRunOperation|IncorrectInstanceState|Insufficient\w*Capacity)$/;
+
+/** Asks IAM, and starts nothing. Throws if the answer does not say. */
+export async function mayStartInstance(ref: InstanceRef): Promise<boolean> {
+  try {
+    await ec2Once(ref).send(new StartInstancesCommand({ InstanceIds: [ref.instanceId], DryRun: true }));
+    return true;
+  } catch (error) {
+    if (isDenied(error)) return false;
+    if (AUTHORIZED.test(errorName(error))) return true;
+    throw error;
+  }
 }
 
 /** Makes exactly one request. The SDK does the base64 encoding. */

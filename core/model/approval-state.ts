@@ -44,10 +44,10 @@ export function ended(approval: Approval, now: number): Approval {
 
 const GRAVITY: Stop['as'][] = ['expired', 'superseded', 'cancelled', 'halted'];
 
-/** Starts on no further instance, and ends at once if none is under way. The gravest reason is the one kept. */
+/** Lets no further instance be started on, and ends the approval at once if none is under way. The gravest reason is the one kept. */
 export function stopped(approval: Approval, stop: Stop, now: number): Approval {
   const graver = !approval.stop || GRAVITY.indexOf(stop.as) > GRAVITY.indexOf(approval.stop.as);
-  const next = graver ? { ...approval, stop } : approval;
+  const next = graver ? { ...approval, stop: { by: approval.stop?.by, ...stop, at: now } } : approval;
   if (hasEnded(next)) return stop.as === 'halted' ? { ...next, state: 'halted' } : next;
   return isBetweenWaves(next) ? ended(next, now) : next;
 }

@@ -4,37 +4,16 @@ import { attemptSchema } from './knowledge.ts';
 import { targetSchema } from './remedy.ts';
 import { MINUTE } from './time.ts';
 
-/** A phase is saved before its effect, so whoever resumes a job knows what may already have happened. */
-export const phaseSchema = z.enum([
-  'ready',
-  'checking',
-  // restart
-  'stopping',
-  'writing',
-  'starting',
-  'booting',
-  // run
-  'preparing',
-  'sending',
-  'executing',
-  // refresh
-  'requesting',
-  'refreshing',
-  'unpinning',
-  // every remedy
-  'closing',
-  'closed',
-]);
-export type Phase = z.infer<typeof phaseSchema>;
-
-export const verdictSchema = z.object({
+export const jobVerdictSchema = z.object({
   result: z.enum(['done', 'skipped', 'failed']),
   /** A plain sentence in our own words. Never content, nor the guest's output. */
   why: z.string(),
   /** Skipped because its source has a newer version. */
   superseded: z.boolean().optional(),
+  /** Skipped because its version failed, or was halted or cancelled, under another approval. */
+  calledOff: z.boolean().optional(),
 });
-export type Verdict = z.infer<typeof verdictSchema>;
+export type JobVerdict = z.infer<typeof jobVerdictSchema>;
 
 export const runResultSchema = z.object({
   outcome: attemptSchema.shape.outcome.exclude(['started']),
@@ -50,13 +29,17 @@ export const jobSchema = z.object({
   index: z.number(),
   version: z.number(),
   target: targetSchema,
-  phase: phaseSchema,
+  /**
+   * `ready`, `checking`, the remedy's own phases, `closing` and `closed`. A phase is saved before its effect, so
+   * whoever resumes the job knows what may already have happened.
+   */
+  phase: z.string(),
   /** When the phase began. */
   since: z.number(),
   /** Since when every try at the phase has thrown. */
   failingSince: z.number().optional(),
   /** May be known before the job can close: an instance is started again whatever went wrong. */
-  verdict: verdictSchema.optional(),
+  verdict: jobVerdictSchema.optional(),
   /** The LaunchTime before our stop. */
   launchTime: z.number().optional(),
   wroteAt: z.number().optional(),
@@ -75,6 +58,8 @@ export const jobSchema = z.object({
       launched: z.string(),
       /** `$Latest` or `$Default`, which a refresh to a numbered version overwrites. */
       alias: z.string().optional(),
+      /** The members that it replaces. */
+      members: z.array(z.string()).optional(),
     })
     .optional(),
 });
@@ -104,25 +89,27 @@ export const owedStartSchema = instanceRefSchema.extend({
 });
 export type OwedStart = z.infer<typeof owedStartSchema>;
 
-/** Twice the longest wait between a runner's turns. Two runners at once would be harmless, only wasteful. */
-export const RUNNER_SILENCE = 10 * MINUTE;
+/** Twice the longest wait between an execution's turns. Two executions at once would be harmless, only wasteful. */
+export const EXECUTION_SILENCE = 10 * MINUTE;
 
-/** The one execution that drives an approval. A long rollout takes several legs. */
-export const runnerSchema = z.object({
+/** The durable execution that drives an approval. A long rollout takes several, one after the other. */
+export const executionSchema = z.object({
   approvalId: z.string(),
   version: z.number(),
+  /** The execution's number, from 1. */
   leg: z.number(),
-  /** The place in the manifest at which the leg began. */
+  /** The place in the manifest at which the execution began. */
   firstTarget: z.number(),
+  /** `invited`: Lambda has been asked to start it, or is about to be. `released`: it has ended. */
   state: z.enum(['invited', 'working', 'released']),
-  /** Not heard from by then, it is taken for dead. */
+  /** If it has taken no turn by then, it is taken for dead. */
   aliveUntil: z.number(),
 });
-export type Runner = z.infer<typeof runnerSchema>;
+export type Execution = z.infer<typeof executionSchema>;
 
 /** What the remediate function is invoked with. */
 export const workSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('rollout'), approvalId: z.string(), leg: z.number() }),
-  z.object({ kind: z.literal('chores') }),
+  z.object({ kind: z.literal('rollout'), approvalId: z.string(), number: z.number() }),
+  z.object({ kind: z.literal('overdue') }),
 ]);
 export type Work = z.infer<typeof workSchema>;

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { instanceRefSchema } from './instance.ts';
 import { hashSchema, subjectSchema } from './knowledge.ts';
-import type { AllowLevel } from './tags.ts';
+import { REMEDIES } from './remedy-names.ts';
 
-export const REMEDIES = ['run-and-store', 'run', 'store', 'restart', 'refresh'] as const;
+export { REMEDIES };
 export const remedySchema = z.enum(REMEDIES);
 export type Remedy = z.infer<typeof remedySchema>;
 
@@ -14,15 +14,6 @@ export type Action = z.infer<typeof actionSchema>;
 export function isRemedy(action: Action): action is Remedy {
   return action !== 'accept' && action !== 'snooze';
 }
-
-/** The allow tag that each remedy needs. For `refresh` it is the group's. */
-export const LEVEL_NEEDED: Record<Remedy, AllowLevel> = {
-  'run-and-store': 'run',
-  run: 'run',
-  store: 'run',
-  restart: 'restart',
-  refresh: 'replace',
-};
 
 /** A manifest and its one approval share an id. */
 export const APPROVAL_ID = /^[0-9a-f]{24}$/;
@@ -35,6 +26,7 @@ export const targetSchema = instanceRefSchema.extend({
   subject: subjectSchema,
   fingerprint: z.string(),
   source: z.string().optional(),
+  release: z.string().optional(),
   desiredHash: hashSchema.optional(),
   storedHash: hashSchema.optional(),
   /** Whether desired is to be executed in the guest. */
@@ -48,7 +40,14 @@ export const targetSchema = instanceRefSchema.extend({
   instanceType: z.string().optional(),
   hasAutoPublicIp: z.boolean(),
   group: z
-    .object({ name: z.string(), templateId: z.string(), version: z.string(), members: z.array(z.string()) })
+    .object({
+      name: z.string(),
+      templateId: z.string(),
+      version: z.string(),
+      /** The members that were selected, and those of them that had a critical finding. */
+      members: z.array(z.string()),
+      critical: z.array(z.string()).optional(),
+    })
     .optional(),
 });
 export type Target = z.infer<typeof targetSchema>;
@@ -57,7 +56,7 @@ export type Target = z.infer<typeof targetSchema>;
 export const manifestSchema = z.object({
   format: z.literal(1),
   action: actionSchema,
-  /** The group of findings whose message carries the button. */
+  /** The alert whose message carries the button. */
   groupId: z.string().optional(),
   /** Whose approvers may decide: every one of these teams. `null` is the default approvers. */
   teams: z.array(z.string().nullable()),
@@ -90,6 +89,7 @@ export const stopSchema = z.object({
   as: z.enum(['halted', 'cancelled', 'expired', 'superseded']),
   why: z.string(),
   by: approverSchema.optional(),
+  at: z.number().optional(),
 });
 export type Stop = z.infer<typeof stopSchema>;
 
@@ -127,10 +127,14 @@ export const approvalSchema = z.object({
   total: z.number(),
   /** The current wave is the manifest's targets from `from` up to, not including, `to`. */
   wave: z.object({ number: z.number(), from: z.number(), to: z.number() }),
+  /** The instance or group that goes first. */
+  canary: z.string().optional(),
   canaryPassed: z.boolean().optional(),
   counts: z.object({ done: z.number(), skipped: z.number(), failed: z.number() }),
-  /** Writes that wait for a stop. They outlive the rollout. */
+  /** Pending stores: writes that wait for a stop. They outlive the rollout. */
   stores: z.object({ waiting: z.number(), written: z.number(), dropped: z.number() }),
+  /** Why the latest of those writes was dropped. */
+  whyNotStored: z.string().optional(),
   /** The first few things that did not go to plan, failures first. */
   remarks: z.array(z.object({ about: z.string(), why: z.string(), failed: z.boolean() })),
   /** How far an instance refresh has come. */

@@ -15,18 +15,24 @@ type Wanted = Pick<Target, 'subject' | 'desiredHash' | 'ranHash' | 'ranFailed'>;
 /** Answers questions about content, and remembers the answers: a fleet mostly shares one version. */
 export interface ContentReader {
   /** Why the desired version may trigger no remedy. */
-  flaw(wanted: Wanted): Promise<string | undefined>;
+  flaw(wanted: Wanted, platform: Instance['platform']): Promise<string | undefined>;
   plan(wanted: Wanted, platform: Instance['platform']): Promise<RunPlan | { refusal: string }>;
   /** Whether a restart ends with a `run`. It needs none if all of the desired version executes at boot. */
   runsAfterRestart(target: Target): Promise<boolean>;
 }
 
-function flawOf(desired: UserData, subject: Subject): string | undefined {
+const WINDOWS_FORMATS: UserData['format'][] = ['windows', 'ec2launch'];
+
+function flawOf(desired: UserData, subject: Subject, platform: Instance['platform']): string | undefined {
   if (desired.format === 'empty') return 'The desired version is empty.';
   // No boot agent reads a thin bootstrap's script. Whether it can be run is for the plan to say.
   if (subject === 'script') return undefined;
   const error = lint(desired).find(({ severity }) => severity === 'error');
-  return error && `The desired version is invalid. ${error.message} ${error.fix}`;
+  if (error) return `The desired version is invalid. ${error.message} ${error.fix}`;
+  const isForWindows = WINDOWS_FORMATS.includes(desired.format);
+  if (isForWindows === (platform === 'windows')) return undefined;
+  const [meant, actual] = isForWindows ? ['Windows', 'Linux'] : ['Linux', 'Windows'];
+  return `The desired version is for ${meant}, and this instance runs ${actual}. Give it a source of its own.`;
 }
 
 export async function loadDesired({ deployment }: Service, { desiredHash }: Wanted): Promise<Uint8Array> {
@@ -38,9 +44,11 @@ export function contentReader(service: Service): ContentReader {
   const load = memoize(async (hash: string | undefined) =>
     decode(hash ? await loadContent(service.deployment, hash) : new Uint8Array()),
   );
-  const flaw = memoize(async ({ desiredHash, subject }: Wanted) => flawOf(await load(desiredHash), subject), {
-    getCacheKey: ({ desiredHash, subject }) => `${desiredHash} ${subject}`,
-  });
+  const flaw = memoize(
+    async ({ desiredHash, subject, platform }: Wanted & Pick<Instance, 'platform'>) =>
+      flawOf(await load(desiredHash), subject, platform),
+    { getCacheKey: ({ desiredHash, subject, platform }) => `${desiredHash} ${subject} ${platform}` },
+  );
   const plan = memoize(
     async ({ desiredHash, ranHash, ranFailed, subject, platform }: Wanted & Pick<Instance, 'platform'>) => {
       const ran = ranHash ? await load(ranHash) : undefined;
@@ -52,7 +60,7 @@ export function contentReader(service: Service): ContentReader {
     },
   );
   return {
-    flaw,
+    flaw: (wanted, platform) => flaw({ ...wanted, platform }),
     plan: (wanted, platform) => plan({ ...wanted, platform }),
     runsAfterRestart: async ({ run, desiredHash }) => run && timing(await load(desiredHash)) !== 'every-boot',
   };

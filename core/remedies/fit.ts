@@ -1,24 +1,10 @@
-import { NOT_WATCHED } from '../approvals/words.ts';
 import { isGone } from '../model/instance.ts';
-import { LEVEL_NEEDED, type Remedy } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
-import { allows, TAGS } from '../model/tags.ts';
-import { desiredFailed, needsRun, needsStore, subjectTrack } from './needs.ts';
+import { type AllowLevel, allows, TAGS } from '../model/tags.ts';
+import type { RemedyDefinition } from './interface.ts';
+import { subjectTrack } from './needs.ts';
 
-/** Whether the remedy has anything to do for this row. One that has not is left unmentioned. */
-export function isRelevant(remedy: Remedy, row: Row): boolean {
-  switch (remedy) {
-    case 'run':
-      return needsRun(row);
-    case 'run-and-store':
-      return needsRun(row) && needsStore(row);
-    case 'store':
-    case 'restart':
-      return needsStore(row);
-    case 'refresh':
-      return row.instance.groupName !== undefined && row.assessment.status !== 'in-sync';
-  }
-}
+export const NOT_WATCHED = 'The instance is terminated, or no longer watched.';
 
 /** Why no remedy at all may be applied. */
 export function generalObstacle(row: Row): string | undefined {
@@ -33,34 +19,27 @@ export function generalObstacle(row: Row): string | undefined {
   return undefined;
 }
 
-export function tagAdvice(remedy: Remedy): string {
-  const holder = remedy === 'refresh' ? 'Auto Scaling group' : 'instance';
-  return `The ${holder} needs the tag ${TAGS.allow}=${LEVEL_NEEDED[remedy]}.`;
+export function tagAdvice(holder: 'instance' | 'Auto Scaling group', level: AllowLevel): string {
+  return `The ${holder} needs the tag ${TAGS.allow}=${level}.`;
 }
 
-function instanceObstacle(remedy: Exclude<Remedy, 'refresh'>, row: Row): string | undefined {
-  const { groupName, state, tags } = row.instance;
-  if (groupName && remedy !== 'run') {
-    return 'This needs a stop, and Auto Scaling may terminate a member that stops.';
-  }
-  if (!allows(tags, LEVEL_NEEDED[remedy])) return tagAdvice(remedy);
-  if (remedy === 'store') {
-    return desiredFailed(subjectTrack(row))
-      ? 'This version failed when it ran, so it is not stored.'
-      : undefined;
-  }
-  return state === 'running' ? undefined : `The instance is ${state}.`;
-}
-
-function refreshObstacle(row: Row): string | undefined {
-  if (subjectTrack(row).desired?.templateId) return undefined;
-  return 'The desired version does not come from a launch template, so a refresh cannot name it.';
+/** A group's own tag is not in its members' rows, so a remedy for groups checks that itself. */
+export function missingTag({ actsOn, allowLevel }: RemedyDefinition, { instance }: Row): string | undefined {
+  return actsOn === 'group' || allows(instance.tags, allowLevel)
+    ? undefined
+    : tagAdvice('instance', allowLevel);
 }
 
 /** Why the remedy may not be applied, as far as the row alone can tell. */
-export function obstacleTo(remedy: Remedy, row: Row): string | undefined {
-  const general = generalObstacle(row);
-  if (general) return general;
-  if (row.refreshing) return 'Its Auto Scaling group is being refreshed.';
-  return remedy === 'refresh' ? refreshObstacle(row) : instanceObstacle(remedy, row);
+export function obstacleTo(remedy: RemedyDefinition, row: Row): string | undefined {
+  const refreshing = row.refreshing ? 'Its Auto Scaling group is being refreshed.' : undefined;
+  return generalObstacle(row) ?? refreshing ?? remedy.obstacle(row) ?? missingTag(remedy, row);
+}
+
+export function whyNotRunning({ instance: { state } }: Row): string | undefined {
+  return state === 'running' ? undefined : `The instance is ${state}.`;
+}
+
+export function whyMayNotStop({ instance }: Row): string | undefined {
+  return instance.groupName && 'This needs a stop, and Auto Scaling may terminate a member that stops.';
 }

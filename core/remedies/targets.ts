@@ -1,21 +1,24 @@
 import { groupBy, sortBy } from 'es-toolkit';
-import { OTHER_TEAM, SUPERSEDED } from '../approvals/words.ts';
 import { teamOf } from '../findings/routing.ts';
 import type { Config } from '../model/config.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { refKey, refOf } from '../model/instance.ts';
-import { type Track, trackOf } from '../model/knowledge.ts';
+import type { Track } from '../model/knowledge.ts';
 import type { Action, Target } from '../model/remedy.ts';
+import { isRemedy } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
+import { hasOpenCriticalEdit } from '../model/row.ts';
+import type { Scope } from '../model/scope.ts';
 import { isSameScope, scopeKey, scopeOf } from '../model/scope.ts';
+import { DEFINITIONS } from './definitions.ts';
 import { executedAttempt, needsRun, subjectTrack, wasCutShort } from './needs.ts';
 
 export function teamName(config: Config, row: Row): string | undefined {
   return teamOf(config, row.instance.tags)?.name;
 }
 
-/** With its outcome, so that an approval given while a script was running does not outlive that script's failure. */
-function attemptMark(track: Track): string | undefined {
+/** Names the latest attempt with its outcome, so that an approval given while a script was running does not outlive that script's failure. */
+export function attemptMark(track: Track): string | undefined {
   const attempt = executedAttempt(track);
   return attempt && `${attempt.approvalId} ${attempt.outcome}`;
 }
@@ -29,6 +32,7 @@ export function targetOf(config: Config, row: Row): Target {
     subject: row.assessment.subject,
     fingerprint: row.assessment.fingerprint,
     source: track.desired?.source,
+    release: track.desired?.release,
     desiredHash: track.desired?.hash,
     storedHash: row.knowledge.stored?.hash,
     run: needsRun(row),
@@ -41,27 +45,45 @@ export function targetOf(config: Config, row: Row): Target {
 }
 
 /** The template version that an Auto Scaling group is to be brought to. */
-export interface RefreshGoal {
+export interface GroupGoal {
   name: string;
   templateId: string;
   version: string;
 }
 
-export function refreshGoalOf(row: Row): RefreshGoal {
+export function groupGoalOf(row: Row): GroupGoal {
   const { templateId = '', version = '' } = subjectTrack(row).desired ?? {};
   return { name: row.instance.groupName ?? '', templateId, version };
 }
 
-export const groupKey = ({ instance }: Row): string => `${scopeKey(instance)}#${instance.groupName}`;
+export const scalingGroupKey = ({ instance }: Row): string => `${scopeKey(instance)}#${instance.groupName}`;
 
-export function byScalingGroup(rows: Row[]): [Row, ...Row[]][] {
-  return Object.values(groupBy(rows, groupKey)) as [Row, ...Row[]][];
+export const targetName = ({ group, instanceId }: Target): string => group?.name ?? instanceId;
+
+export function idsIn(scope: Scope, rows: Row[]): string[] {
+  return rows
+    .filter(({ instance }) => isSameScope(instance, scope))
+    .map(({ instance }) => instance.instanceId);
 }
 
-function groupTarget(config: Config, members: [Row, ...Row[]]): Target {
-  const [first] = members;
-  const ids = members.map(({ instance }) => instance.instanceId);
-  return { ...targetOf(config, first), group: { ...refreshGoalOf(first), members: ids } };
+const actsOnGroups = (action: Action): boolean => isRemedy(action) && DEFINITIONS[action].actsOn === 'group';
+
+/** The rows of each target: one row, or the selected members of one group. */
+export function rowsByTarget(action: Action, rows: Row[]): [Row, ...Row[]][] {
+  if (!actsOnGroups(action)) return rows.map((row) => [row]);
+  return Object.values(groupBy(rows, scalingGroupKey)) as [Row, ...Row[]][];
+}
+
+export function targetFor(config: Config, action: Action, rows: [Row, ...Row[]]): Target {
+  const [first] = rows;
+  if (!actsOnGroups(action)) return targetOf(config, first);
+  const idsOf = (some: Row[]): string[] => some.map(({ instance }) => instance.instanceId);
+  const group = {
+    ...groupGoalOf(first),
+    members: idsOf(rows),
+    critical: idsOf(rows.filter(hasOpenCriticalEdit)),
+  };
+  return { ...targetOf(config, first), group };
 }
 
 /** The canary should be an instance on which the script is tried. The order given makes no difference. */
@@ -70,40 +92,7 @@ export function inRolloutOrder(rows: Row[]): Row[] {
 }
 
 export function targetsOf(config: Config, action: Action, rows: Row[]): Target[] {
-  const ordered = inRolloutOrder(rows);
-  if (action === 'refresh') return byScalingGroup(ordered).map((members) => groupTarget(config, members));
-  return ordered.map((row) => targetOf(config, row));
-}
-
-/** The target's source has a version other than the one that was approved. */
-export function isSuperseded(target: Target, row: Row): boolean {
-  const { desired } = trackOf(row.knowledge, target.subject);
-  return desired !== undefined && desired.source === target.source && desired.hash !== target.desiredHash;
-}
-
-/** Why the row no longer holds the content that the approver saw. */
-export function contentChange(target: Target, row: Row): string | undefined {
-  if (isSuperseded(target, row)) return SUPERSEDED;
-  const { desired } = trackOf(row.knowledge, target.subject);
-  if (desired?.hash !== target.desiredHash) return 'It follows another desired version now.';
-  if (row.knowledge.stored?.hash !== target.storedHash) return 'Its user data has been changed since.';
-  return undefined;
-}
-
-/** Why the row is no longer what the approver saw. `approvalId`'s own attempt is no change. */
-export function changeSince(
-  config: Config,
-  target: Target,
-  row: Row,
-  approvalId: string,
-): string | undefined {
-  const change = contentChange(target, row);
-  if (change) return change;
-  const track = trackOf(row.knowledge, target.subject);
-  if (track.attempt?.approvalId !== approvalId && attemptMark(track) !== target.lastAttempt) {
-    return 'Another approval has run a script on it since.';
-  }
-  return teamName(config, row) === target.team ? undefined : OTHER_TEAM;
+  return rowsByTarget(action, inRolloutOrder(rows)).map((each) => targetFor(config, action, each));
 }
 
 /** The instances that a target lists: itself, or its group's members. */
@@ -114,7 +103,7 @@ export function memberRefs(target: Target): InstanceRef[] {
   }));
 }
 
-/** One new version supersedes every one of them. */
+/** True if one new version would supersede every one of the targets. */
 export function shareOneSource([first, ...rest]: Target[]): boolean {
   const same = (target: Target): boolean =>
     target.source === first?.source && isSameScope(target, first ?? target) && target.source !== 'baseline';

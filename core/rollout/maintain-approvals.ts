@@ -1,15 +1,21 @@
 import { randomUUID } from 'node:crypto';
+import { hasNewerVersion } from '../approvals/coverage.ts';
+import { whyCalledOff } from '../approvals/gate.ts';
+import { saveHolds } from '../approvals/holds.ts';
+import type { Memory } from '../approvals/memory.ts';
+import { openMemory } from '../approvals/memory.ts';
 import { autoApprove } from '../approvals/rules/apply.ts';
-import { gated, isResting } from '../approvals/schedule.ts';
-import { SUPERSEDED } from '../approvals/words.ts';
+import { isResting, rescheduled } from '../approvals/schedule.ts';
 import { startExecution } from '../aws/executions.ts';
-import { ended, stopped } from '../model/approval-state.ts';
+import { ended, stopped, withRemark } from '../model/approval-state.ts';
 import { errorName } from '../model/errors.ts';
 import { type Approval, hasEnded, isRemedy, type Stop } from '../model/remedy.ts';
-import { endLapsedStores } from '../remedies/stores/lapsed.ts';
-import { isSuperseded, shareOneSource } from '../remedies/targets.ts';
+import { DEFINITIONS } from '../remedies/definitions.ts';
+import { SUPERSEDED } from '../remedies/job.ts';
+import { shareOneSource, targetName } from '../remedies/targets.ts';
 import { readApprovals, updateApproval } from '../store/approvals.ts';
 import { listGroups, listMembers } from '../store/groups.ts';
+import { listJobs } from '../store/jobs.ts';
 import { readManifest } from '../store/manifests.ts';
 import { deleteOwedStart, listOwedStarts } from '../store/owed-starts.ts';
 import { readPause } from '../store/pause.ts';
@@ -17,30 +23,49 @@ import { listPendingStores } from '../store/pending-stores.ts';
 import { readRow, readRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import { transact } from '../store/table.ts';
+import { endLapsedStores } from './pending-stores/ending.ts';
 import { advanceApproval } from './start.ts';
 
-/** Saves people from being asked to continue, or to second, something that would skip every instance. */
-async function isOutrun(service: Service, approval: Approval): Promise<boolean> {
-  const rest = (await readManifest(service, approval.id))?.targets.slice(approval.wave.to) ?? [];
-  const [next] = rest;
-  const row = next && shareOneSource(rest) ? await readRow(service.table, next) : undefined;
-  return next !== undefined && row !== undefined && isSuperseded(next, row);
+/** Why the gate would turn away all that a waiting approval has left. Nobody should be asked to continue or second that. */
+async function whyPointless(service: Service, memory: Memory, approval: Approval): Promise<Stop | undefined> {
+  const remaining = (await readManifest(service, approval.id))?.targets.slice(approval.wave.to) ?? [];
+  const [next] = remaining;
+  if (!next || !shareOneSource(remaining)) return undefined;
+  const row = await readRow(service.table, next);
+  if (row && hasNewerVersion(next, row)) return { as: 'superseded', why: SUPERSEDED.why };
+  const why = await whyCalledOff(service, memory, approval, next);
+  return why ? { as: 'cancelled', why } : undefined;
 }
 
-async function tendOne(service: Service, approval: Approval, paused: boolean): Promise<void> {
+/** In `detect` there is no function to finish the jobs under way, and no right to undo them. People must be told what is left. */
+async function abandon({ table }: Service, { id, action, wave }: Approval): Promise<void> {
+  const undone = (await listJobs(table, id, wave)).flatMap((job) => {
+    const what =
+      job.phase === 'closed' || !isRemedy(action) ? undefined : DEFINITIONS[action].leftUndone?.(job);
+    return what ? [{ about: targetName(job.target), why: what, failed: true }] : [];
+  });
+  const stop: Stop = { as: 'cancelled', why: 'The deployment now only detects.' };
+  await updateApproval(table, id, (current, now) =>
+    hasEnded(current) ? undefined : ended(stopped(undone.reduce(withRemark, current), stop, now), now),
+  );
+}
+
+async function maintainApproval(
+  service: Service,
+  memory: Memory,
+  approval: Approval,
+  paused: boolean,
+): Promise<void> {
   const { config, table } = service;
   const remedy = isRemedy(approval.action);
-  const outrun = remedy && approval.state !== 'running' && (await isOutrun(service, approval));
+  if (remedy && config.mode === 'detect') return abandon(service, approval);
+  const pointless =
+    remedy && approval.state !== 'running' ? await whyPointless(service, memory, approval) : undefined;
   await updateApproval(table, approval.id, (current, now) => {
     if (hasEnded(current)) return undefined;
-    if (remedy && config.mode === 'detect') {
-      // The function that would finish the instances under way is gone.
-      const stop: Stop = { as: 'cancelled', why: 'The deployment now only detects.' };
-      return ended(stopped(current, stop, now), now);
-    }
-    if (outrun && !current.stop) return stopped(current, { as: 'superseded', why: SUPERSEDED }, now);
-    const next = gated(config, current, paused && remedy, now);
-    // Only the runner knows whether a job is under way.
+    if (pointless && !current.stop) return stopped(current, pointless, now);
+    const next = rescheduled(config, current, paused && remedy, now);
+    // Only its execution knows whether a job is under way.
     return next && isResting(next) && current.state === 'running' ? undefined : next;
   });
   await advanceApproval(service, approval.id);
@@ -78,17 +103,22 @@ export async function tendApprovals(service: Service): Promise<{ instancesLeftSt
   const attempt = <T>(what: string, work: Promise<T>): Promise<T | undefined> =>
     work.catch((error: unknown) => void log.error(`Could not ${what}`, { error: errorName(error) }));
 
+  await attempt('save holds', saveHolds(service));
+  const memory = openMemory(service);
   const paused = (await readPause(table)) !== undefined;
   for (const approval of await readApprovals(table)) {
     if (!hasEnded(approval))
-      await attempt(`tend approval ${approval.id}`, tendOne(service, approval, paused));
+      await attempt(`maintain approval ${approval.id}`, maintainApproval(service, memory, approval, paused));
   }
   const storeIsDue = await attempt(
-    'tend pending stores',
+    'end lapsed stores',
     endLapsedStores(service, await listPendingStores(table)),
   );
   if (config.mode === 'remediate' && (instancesLeftStopped > 0 || (storeIsDue && !paused))) {
-    await attempt('start chores', startExecution(deployment, `chores-${randomUUID()}`, { kind: 'chores' }));
+    await attempt(
+      'start overdue work',
+      startExecution(deployment, `overdue-${randomUUID()}`, { kind: 'overdue' }),
+    );
   }
   await attempt('apply the rules', applyRules(service));
   return { instancesLeftStopped };

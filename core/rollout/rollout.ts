@@ -1,17 +1,20 @@
 import { clamp, once } from 'es-toolkit';
+import { openGate } from '../approvals/gate.ts';
 import { requireManifest } from '../approvals/manifests.ts';
-import { alarmStop, gated, isResting, mayStart, wantsRunner } from '../approvals/schedule.ts';
+import { isResting, mayStart, needsExecution, rescheduled } from '../approvals/schedule.ts';
 import { ended, isBetweenWaves, stopped } from '../model/approval-state.ts';
 import type { Job } from '../model/job.ts';
-import { type Approval, hasEnded, type Manifest } from '../model/remedy.ts';
+import { type Approval, hasEnded, type Manifest, remedySchema } from '../model/remedy.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { contentReader } from '../remedies/content.ts';
-import { advanceJob } from '../remedies/jobs/advance.ts';
-import type { Rollout } from '../remedies/jobs/move.ts';
+import type { Effect, JobContext } from '../remedies/job.ts';
+import { targetName } from '../remedies/targets.ts';
 import { readApproval, updateApproval } from '../store/approvals.ts';
 import { listJobs } from '../store/jobs.ts';
 import { readPause } from '../store/pause.ts';
 import type { Service } from '../store/service.ts';
+import { alarmStop } from './alarms.ts';
+import { advanceJob } from './jobs/advance.ts';
 import { afterWave, nextWave } from './waves.ts';
 
 type Edit = Parameters<typeof updateApproval>[2];
@@ -19,28 +22,28 @@ type Edit = Parameters<typeof updateApproval>[2];
 const isUnderWay = ({ phase }: Job): boolean => phase !== 'ready' && phase !== 'closed';
 
 /** The approval as it is now, whether or not the edit applied. */
-async function edited({ service: { table }, approval }: Rollout, edit: Edit): Promise<Approval> {
+async function edited({ service: { table }, approval }: JobContext, edit: Edit): Promise<Approval> {
   return (
     (await updateApproval(table, approval.id, edit)) ?? (await readApproval(table, approval.id)) ?? approval
   );
 }
 
-async function passGate(rollout: Rollout, jobs: Job[] = []): Promise<Approval> {
-  const { config, table } = rollout.service;
+async function reschedule(context: JobContext, jobs: Job[] = []): Promise<Approval> {
+  const { config, table } = context.service;
   const paused = (await readPause(table)) !== undefined;
   let unsaved: Approval | undefined;
-  const saved = await edited(rollout, (approval, now) => {
-    const next = gated(config, approval, paused, now);
+  const saved = await edited(context, (approval, now) => {
+    const next = rescheduled(config, approval, paused, now);
     unsaved = next && isResting(next) && jobs.some(isUnderWay) ? next : undefined;
     return unsaved ? undefined : next;
   });
   return unsaved ?? saved;
 }
 
-async function isHealthy(rollout: Rollout): Promise<boolean> {
-  const stop = await alarmStop(rollout.service);
+async function isHealthy(context: JobContext): Promise<boolean> {
+  const stop = await alarmStop(context.service);
   if (!stop) return true;
-  await edited(rollout, (approval, now) => (hasEnded(approval) ? undefined : stopped(approval, stop, now)));
+  await edited(context, (approval, now) => (hasEnded(approval) ? undefined : stopped(approval, stop, now)));
   return false;
 }
 
@@ -55,16 +58,16 @@ async function jobsOf(service: Service, { id, wave }: Approval, manifest: Manife
 }
 
 /** Jobs under way go first, so that a failure among them is known before another instance is started on. */
-async function advanceWave(rollout: Rollout): Promise<Job[]> {
-  const jobs = await jobsOf(rollout.service, rollout.approval, rollout.manifest);
+async function advanceWave(context: JobContext): Promise<Job[]> {
+  const jobs = await jobsOf(context.service, context.approval, context.manifest);
   for (const [place, job] of jobs.entries()) {
-    if (isUnderWay(job)) jobs[place] = await advanceJob(rollout, job);
+    if (isUnderWay(job)) jobs[place] = await advanceJob(context, job);
   }
-  const healthy = once(() => isHealthy(rollout));
+  const healthy = once(() => isHealthy(context));
   for (const [place, job] of jobs.entries()) {
     if (job.phase !== 'ready') continue;
-    if (!mayStart(await passGate(rollout, jobs)) || !(await healthy())) break;
-    jobs[place] = await advanceJob(rollout, job);
+    if (!mayStart(await reschedule(context, jobs)) || !(await healthy())) break;
+    jobs[place] = await advanceJob(context, job);
   }
   return jobs;
 }
@@ -81,39 +84,41 @@ function idleDelay({ state, notBefore }: Approval): number {
   return notBefore === undefined ? longest : clamp(notBefore - Date.now(), 0, longest);
 }
 
-async function workOnWave(rollout: Rollout): Promise<number | undefined> {
-  const { config } = rollout.service;
-  const jobs = await advanceWave(rollout);
+async function workOnWave(context: JobContext): Promise<number | undefined> {
+  const { config } = context.service;
+  const jobs = await advanceWave(context);
   if (jobs.some(isUnderWay)) return pollDelay(jobs.filter(isUnderWay));
 
   const changedAny = jobs.some(({ verdict }) => verdict?.result === 'done');
-  const approval = await edited(rollout, (current, now) => {
-    if (hasEnded(current) || current.wave.from !== rollout.approval.wave.from) return undefined;
+  const approval = await edited(context, (current, now) => {
+    if (hasEnded(current) || current.wave.from !== context.approval.wave.from) return undefined;
     if (isBetweenWaves(current)) return afterWave(config.rollout, current, changedAny, now);
     return current.stop ? ended(current, now) : undefined;
   });
-  if (!wantsRunner(config, approval, Date.now())) return undefined;
+  if (!needsExecution(config, approval, Date.now())) return undefined;
   return isBetweenWaves(approval) ? 0 : idleDelay(approval);
 }
 
-async function openWave(rollout: Rollout, limit: number): Promise<number | undefined> {
-  const { config } = rollout.service;
-  const current = await passGate(rollout);
-  if (!wantsRunner(config, current, Date.now())) return undefined;
+async function openWave(context: JobContext, limit: number): Promise<number | undefined> {
+  const { config } = context.service;
+  const current = await reschedule(context);
+  if (!needsExecution(config, current, Date.now())) return undefined;
   if (!mayStart(current)) {
-    return current.state === 'scheduled' || (await isHealthy(rollout)) ? idleDelay(current) : undefined;
+    return current.state === 'scheduled' || (await isHealthy(context)) ? idleDelay(current) : undefined;
   }
   const wave = nextWave(config.rollout, current);
   if (wave.to > limit) return undefined;
-  const approval = await edited(rollout, (latest) =>
-    latest.version === current.version ? { ...latest, wave } : undefined,
+  const first = context.manifest.targets[wave.from];
+  const canary = current.canaryPassed || !first ? current.canary : targetName(first);
+  const approval = await edited(context, (latest) =>
+    latest.version === current.version ? { ...latest, wave, canary } : undefined,
   );
-  return approval.wave.to > approval.wave.from ? workOnWave({ ...rollout, approval }) : 0;
+  return approval.wave.to > approval.wave.from ? workOnWave({ ...context, approval }) : 0;
 }
 
 /**
  * Does all that can be done for an approval now, for targets before `limit`. All progress is in the table, so
- * this may be cut off anywhere and called again. Returns how long to wait, or nothing when the caller is to rest.
+ * this may be cut off anywhere and called again. Returns how long to wait, or nothing when the execution is to end.
  */
 export async function advanceRollout(
   service: Service,
@@ -123,6 +128,15 @@ export async function advanceRollout(
   const approval = await readApproval(service.table, approvalId);
   if (!approval || hasEnded(approval)) return undefined;
   const manifest = await requireManifest(service, approvalId);
-  const rollout = { service, approval, manifest, content: contentReader(service) };
-  return approval.wave.to > approval.wave.from ? workOnWave(rollout) : openWave(rollout, limit);
+  const content = contentReader(service);
+  const askGate = (effect: Effect) => openGate(service, content)(approvalId, effect);
+  const context = {
+    service,
+    approval,
+    remedy: remedySchema.parse(approval.action),
+    manifest,
+    content,
+    askGate,
+  };
+  return approval.wave.to > approval.wave.from ? workOnWave(context) : openWave(context, limit);
 }

@@ -1,34 +1,35 @@
 import { applyDecision } from '../approvals/accept-and-snooze.ts';
-import { mayStart, wantsRunner } from '../approvals/schedule.ts';
+import { saveHolds } from '../approvals/holds.ts';
+import { mayStart, needsExecution } from '../approvals/schedule.ts';
 import { startExecution } from '../aws/executions.ts';
-import { RUNNER_SILENCE, type Runner } from '../model/job.ts';
+import { EXECUTION_SILENCE, type Execution } from '../model/job.ts';
 import { type Approval, isRemedy, wasCalledOff } from '../model/remedy.ts';
-import { endLapsedStores } from '../remedies/stores/lapsed.ts';
 import { readApproval } from '../store/approvals.ts';
-import { putRunner, readRunner } from '../store/jobs.ts';
-import { listPendingStores } from '../store/pending-stores.ts';
+import { putExecution, readExecution } from '../store/jobs.ts';
+import { listPendingStores, maintainAfter } from '../store/pending-stores.ts';
 import type { Service } from '../store/service.ts';
 import { transact } from '../store/table.ts';
+import { endLapsedStores } from './pending-stores/ending.ts';
 
-/** Starts a leg, unless one is at work. An invitation that may not have arrived is repeated under its name. */
-async function ensureRunner({ table, deployment }: Service, { id, wave }: Approval): Promise<void> {
-  let runner = await readRunner(table, id);
-  if (!runner || runner.state === 'released' || runner.aliveUntil <= Date.now()) {
-    const next: Runner = {
+/** Starts the next durable execution unless one is running. A retry reuses its name, so Lambda starts it only once. */
+async function ensureExecution({ table, deployment }: Service, { id, wave }: Approval): Promise<void> {
+  let execution = await readExecution(table, id);
+  if (!execution || execution.state === 'released' || execution.aliveUntil <= Date.now()) {
+    const next: Execution = {
       approvalId: id,
-      version: runner?.version ?? 0,
-      leg: (runner?.leg ?? 0) + 1,
+      version: execution?.version ?? 0,
+      leg: (execution?.leg ?? 0) + 1,
       firstTarget: wave.from,
       state: 'invited',
-      aliveUntil: Date.now() + RUNNER_SILENCE,
+      aliveUntil: Date.now() + EXECUTION_SILENCE,
     };
-    runner = (await transact(table, [putRunner(table, next)])) ? next : undefined;
+    execution = (await transact(table, [putExecution(table, next)])) ? next : undefined;
   }
-  if (runner?.state !== 'invited') return;
-  await startExecution(deployment, `${id}-${runner.leg}`, {
+  if (execution?.state !== 'invited') return;
+  await startExecution(deployment, `${id}-${execution.leg}`, {
     kind: 'rollout',
     approvalId: id,
-    leg: runner.leg,
+    number: execution.leg,
   });
 }
 
@@ -41,13 +42,16 @@ export async function advanceApproval(service: Service, approvalId: string): Pro
     if (mayStart(approval)) await applyDecision(service, approval);
     return;
   }
-  if (config.mode === 'remediate' && wantsRunner(config, approval, Date.now()))
-    await ensureRunner(service, approval);
-  if (wasCalledOff(approval) && approval.stores.waiting > 0) {
+  if (config.mode === 'remediate' && needsExecution(config, approval, Date.now()))
+    await ensureExecution(service, approval);
+  if (!wasCalledOff(approval)) return;
+  if (approval.stores.waiting > 0) {
     const pending = await listPendingStores(table);
     await endLapsedStores(
       service,
       pending.filter((each) => each.approvalId === approvalId),
     );
   }
+  // Other approvals of the same version may have to end with this one.
+  if (await saveHolds(service)) await maintainAfter(service, 0);
 }

@@ -1,19 +1,21 @@
+import { targetNoun } from '../approvals/words.ts';
 import { ended } from '../model/approval-state.ts';
 import type { Config } from '../model/config.ts';
 import { counted } from '../model/plural.ts';
-import { type Action, type Approval, ruleOf } from '../model/remedy.ts';
+import { type Action, type Approval, isRemedy, ruleOf } from '../model/remedy.ts';
 import { MINUTE } from '../model/time.ts';
+import { DEFINITIONS } from '../remedies/definitions.ts';
 
-type Settings = Config['rollout'];
+type RolloutSettings = Config['rollout'];
 
-/** `store` changes nothing that a canary could show. */
-const hasCanary = (action: Action): boolean => action !== 'store';
+const hasCanary = (action: Action): boolean => isRemedy(action) && DEFINITIONS[action].hasCanary;
 
-/** A refresh has waves of its own, so groups go one at a time. */
-const waveSizeOf = ({ waveSize }: Settings, action: Action): number => (action === 'refresh' ? 1 : waveSize);
+/** AWS replaces a group's members in waves of its own, so groups go one at a time. */
+const waveSizeOf = ({ waveSize }: RolloutSettings, action: Action): number =>
+  targetNoun(action) === 'group' ? 1 : waveSize;
 
 export function nextWave(
-  settings: Settings,
+  settings: RolloutSettings,
   { action, wave, total, canaryPassed }: Approval,
 ): Approval['wave'] {
   // A canary that was skipped has proved nothing, so the next instance takes its place.
@@ -27,11 +29,12 @@ export function nextWave(
 
 /** How a rollout will go over the `total` targets that it has left, as sentences. */
 export function describeWaves(
-  settings: Settings,
+  settings: RolloutSettings,
   { action, total, canaryPassed }: Pick<Approval, 'action' | 'total' | 'canaryPassed'>,
 ): string[] {
   const { afterCanary, bakeMinutes, betweenWavesMinutes, alarms } = settings;
-  const gate = alarms.length > 0 ? [`Halt if any of these alarms is firing: ${alarms.join(', ')}`] : [];
+  const gate =
+    alarms.length > 0 ? [`Halt if any of these alarms is firing or has no data: ${alarms.join(', ')}`] : [];
   if (total <= 1 || !hasCanary(action)) return gate;
   const wait = afterCanary === 'bake' ? `${bakeMinutes} min` : 'for Continue';
   const canary = canaryPassed ? [] : [`Start with one canary, then wait ${wait}`];
@@ -47,7 +50,7 @@ export function describeWaves(
 
 /** The approval once every job of its wave has closed. The wave is left empty, as the mark of that. */
 export function afterWave(
-  settings: Settings,
+  settings: RolloutSettings,
   approval: Approval,
   changedAny: boolean,
   now: number,

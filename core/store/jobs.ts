@@ -1,4 +1,4 @@
-import { type Job, jobSchema, type Runner, runnerSchema } from '../model/job.ts';
+import { type Execution, executionSchema, type Job, jobSchema } from '../model/job.ts';
 import { DAY, epochSeconds } from '../model/time.ts';
 import { getItem, type Key, putVersioned, query, type Table, type TransactItem } from './table.ts';
 
@@ -32,17 +32,17 @@ export function putJob(table: Table, job: Job): TransactItem {
   return putVersioned(table, item);
 }
 
-const runnerKey = (approvalId: string): Key => ({ pk: 'REMEDY#RUNNERS', sk: approvalId });
+const executionKey = (approvalId: string): Key => ({ pk: 'REMEDY#RUNNERS', sk: approvalId });
 
-export function readRunner(table: Table, approvalId: string): Promise<Runner | undefined> {
-  return getItem(table, runnerKey(approvalId), runnerSchema);
+export function readExecution(table: Table, approvalId: string): Promise<Execution | undefined> {
+  return getItem(table, executionKey(approvalId), executionSchema);
 }
 
-export function putRunner(table: Table, runner: Runner): TransactItem {
+export function putExecution(table: Table, execution: Execution): TransactItem {
   const item = {
-    ...runnerKey(runner.approvalId),
-    ...runner,
-    expiresAt: epochSeconds(runner.aliveUntil + KEPT),
+    ...executionKey(execution.approvalId),
+    ...execution,
+    expiresAt: epochSeconds(execution.aliveUntil + KEPT),
   };
   return putVersioned(table, item);
 }

@@ -37,13 +37,13 @@ export function deletePendingStore(table: Table, pending: PendingStore): Transac
   };
 }
 
-/** Has the approvals tended after `delay`, rather than at the next sweep. */
-export function tendAfter(service: Service, delay: number): Promise<void> {
+/** Has `dispatch` look over the approvals and pending stores after `delay`, rather than at the next sweep. */
+export function maintainAfter(service: Service, delay: number): Promise<void> {
   return enqueue(service.deployment, 'wake', { kind: 'tend' }, delay);
 }
 
 /** Call this when an instance has just stopped. */
 export async function wakeForPendingStore(service: Service, ref: InstanceRef): Promise<void> {
   if (service.config.mode !== 'remediate') return;
-  if (await readPendingStore(service.table, ref)) await tendAfter(service, STORE_AFTER_STOP);
+  if (await readPendingStore(service.table, ref)) await maintainAfter(service, STORE_AFTER_STOP);
 }

@@ -2,7 +2,7 @@ import { ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
 import { delay } from 'es-toolkit';
 import { afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { configSchema } from '../../core/model/config.ts';
-import { parkStore } from '../../core/remedies/stores/pending.ts';
+import { parkStore } from '../../core/rollout/pending-stores/records.ts';
 import { readPendingStore } from '../../core/store/pending-stores.ts';
 import { transact } from '../../core/store/table.ts';
 import { HOUR, MINUTE } from '../../sandbox/index.ts';

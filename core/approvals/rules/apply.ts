@@ -1,129 +1,180 @@
-import { groupBy, pickBy, sortBy } from 'es-toolkit';
+import { compact, groupBy, memoize, sortBy } from 'es-toolkit';
+import pMap from 'p-map';
 import { newApproval } from '../../model/approval-state.ts';
 import type { Rule } from '../../model/config/remedies.ts';
-import type { Group } from '../../model/group.ts';
-import type { Desired } from '../../model/knowledge.ts';
+import { refKey } from '../../model/instance.ts';
 import { type Approval, hasEnded, wasCalledOff } from '../../model/remedy.ts';
 import type { Row } from '../../model/row.ts';
+import { DEFINITIONS } from '../../remedies/definitions.ts';
+import { obstacleTo } from '../../remedies/fit.ts';
+import { imageOf, meaningOf } from '../../remedies/meaning.ts';
 import { subjectTrack } from '../../remedies/needs.ts';
-import { byScalingGroup } from '../../remedies/targets.ts';
+import { rowsByTarget, targetFor } from '../../remedies/targets.ts';
 import { putApproval, readApproval } from '../../store/approvals.ts';
-import {
-  hasFailedBefore,
-  type Ledger,
-  ledgerId,
-  putLedger,
-  readLedger,
-  versionKey,
-} from '../../store/ledger.ts';
+import type { HeldVersion } from '../../store/holds.ts';
+import type { LedgerEntry } from '../../store/ledger.ts';
 import { readPause } from '../../store/pause.ts';
 import type { Service } from '../../store/service.ts';
 import { transact } from '../../store/table.ts';
+import { heldVersionOf, wasRevised } from '../holds.ts';
 import { requireManifest, saveOwnManifest } from '../manifests.ts';
-import { weigh } from '../offers.ts';
+import { type Memory, openMemory } from '../memory.ts';
+import { weigh } from '../weigh.ts';
 import { scheduleOf } from './delay.ts';
-import { isSetAside, ruleMatches } from './match.ts';
+import { hasRoom, openLedgers, type RuleHistory, type RuleLedgers } from './ledgers.ts';
+import { ruleMatches, whyRuleMayNotTouch } from './match.ts';
 
-interface Candidate {
-  row: Row;
+/** An approval is saved in one transaction with its ledgers, and that takes 100 items. The rest get the next approval. */
+const MAX_LEDGERS = 90;
+
+/** One rule's pass over the findings of one release, or of one content. */
+interface Pass {
+  service: Service;
   rule: Rule;
-  desired: Desired;
+  memory: Memory;
+  ledgers: RuleLedgers;
+  approvalOf(id: string): Promise<Approval | undefined>;
 }
 
-const idOf = ({ row }: Candidate): string => row.instance.instanceId;
-
-/** An instance that is back with other content shows that the release's name has been used again. */
-function currentRound(ledger: Ledger, untried: Candidate[]): Ledger {
-  if (!untried.some((each) => ledger.approved[idOf(each)]?.round === ledger.round)) return ledger;
-  const approved = pickBy(ledger.approved, ({ round }) => round === ledger.round) as Ledger['approved'];
-  return { version: ledger.version, round: ledger.round + 1, approved, latest: {} };
+/** One instance, or the members of one group, that the rule may yet approve. */
+interface Eligible {
+  rows: [Row, ...Row[]];
+  version: HeldVersion;
+  history: RuleHistory;
 }
 
-/** A rule has one approval open at a time, and no rule goes on once any has been halted or cancelled. */
-async function isClear({ table }: Service, { latest }: Ledger, rule: Rule): Promise<boolean> {
-  for (const [name, id] of Object.entries(latest)) {
-    const approval = await readApproval(table, id);
-    if (approval && (wasCalledOff(approval) || (name === rule.name && !hasEnded(approval)))) return false;
+/** A rule tries content on an instance once, unless that try never reached it or was undone by other content. */
+async function countsAsTried(
+  { service, approvalOf }: Pass,
+  row: Row,
+  version: HeldVersion,
+  entry: LedgerEntry,
+): Promise<boolean> {
+  if (entry.image !== undefined && entry.image !== version.image) return false;
+  const { attempt } = subjectTrack(row);
+  const isRollback =
+    attempt && attempt.at > entry.at && (await meaningOf(service, attempt.hash)) !== version.meaning;
+  if (isRollback && entry.at > 0) return false;
+  const wasSuperseded = (await approvalOf(entry.approvalId))?.stop?.as === 'superseded';
+  return !wasSuperseded || attempt?.approvalId === entry.approvalId;
+}
+
+/** Format 1 did not put the release in its manifests, so its ledgers say which release a cancelled approval was for. */
+async function isStoppedInFormatOne(
+  { approvalOf, memory }: Pass,
+  { history, version }: Eligible,
+): Promise<boolean> {
+  for (const id of history.formatOneApprovalIds) {
+    const approval = await approvalOf(id);
+    if (!approval || !wasCalledOff(approval)) continue;
+    const hold = (await memory.holds()).find(({ approvalId }) => approvalId === id);
+    if (!hold || !wasRevised(hold, version)) return true;
   }
-  return true;
+  return false;
 }
 
-async function withoutFailed({ table }: Service, candidates: Candidate[]): Promise<Candidate[]> {
-  const kept: Candidate[] = [];
-  for (const [hash, sharing] of Object.entries(groupBy(candidates, ({ desired }) => desired.hash))) {
-    if (!(await hasFailedBefore(table, hash))) kept.push(...sharing);
-  }
-  return kept;
+/** Two approvals at once would each have a canary of their own. */
+async function hasOpenApproval({ approvalOf, rule }: Pass, { history }: Eligible): Promise<boolean> {
+  const ids = [
+    ...compact(history.own.map(({ latestApprovalId }) => latestApprovalId)),
+    ...history.formatOneApprovalIds,
+  ];
+  const approvals = compact(await Promise.all(ids.map((id) => approvalOf(id))));
+  return approvals.some((approval) => approval.approvers[0]?.id === rule.name && !hasEnded(approval));
 }
 
-/** As many as the rule has room for. A refresh takes a whole group, so the whole group must fit. */
-async function choose(service: Service, rule: Rule, rows: Row[], room: number): Promise<Row[]> {
-  const { covered } = await weigh(service, rule.remedy, rows);
-  const safe = covered.filter(({ destructive }) => !destructive);
-  const ordered = sortBy(safe, [({ row }) => row.instance.instanceId]);
-  if (rule.remedy !== 'refresh') return ordered.slice(0, room).map(({ row }) => row);
-  const group = ordered.find(({ replaces = Infinity }) => replaces <= room)?.row;
-  const groups = byScalingGroup(ordered.map(({ row }) => row));
-  return groups.find((members) => group && members.includes(group)) ?? [];
+async function eligible(pass: Pass, rows: [Row, ...Row[]]): Promise<Eligible | undefined> {
+  const { service, rule, memory, ledgers } = pass;
+  const target = targetFor(service.config, rule.remedy, rows);
+  const version = await heldVersionOf(service, target, await imageOf(target));
+  const [row] = rows;
+  const history = await ledgers.historyOf(row, version);
+  const candidate = { rows, version, history };
+  if (!hasRoom(history, rule, [row.instance.instanceId]) || (await hasOpenApproval(pass, candidate)))
+    return undefined;
+  for (const entry of history.earlier) if (await countsAsTried(pass, row, version, entry)) return undefined;
+  const isStopped =
+    (await memory.whyNoRule(version)) !== undefined || (await isStoppedInFormatOne(pass, candidate));
+  return isStopped ? undefined : candidate;
 }
 
-async function draftApproval(service: Service, rule: Rule, rows: Row[], groupId: string): Promise<Approval> {
-  const id = await saveOwnManifest(service, { action: rule.remedy, rows, groupId });
-  const manifest = await requireManifest(service, id);
-  const { validUntil } = scheduleOf(service.config, rule, Date.now());
-  return {
-    ...newApproval(id, manifest, { kind: 'rule', id: rule.name }, validUntil),
-    state: 'scheduled',
-  };
-}
-
-async function approveUnder(
-  service: Service,
-  groupId: string,
-  id: string,
-  rule: Rule,
-  all: Candidate[],
-): Promise<void> {
-  const { table } = service;
-  const saved = await readLedger(table, id);
-  const untried = all.filter((each) => saved.approved[idOf(each)]?.versionKey !== versionKey(each.desired));
-  const ledger = currentRound(saved, untried);
-  const spent = Object.values(ledger.approved).filter(
-    (entry) => entry.round === ledger.round && entry.rule === rule.name,
-  );
-  const room = rule.maxInstances - spent.length;
-  if (untried.length === 0 || room <= 0 || !(await isClear(service, ledger, rule))) return;
-
-  const eligible = await withoutFailed(service, untried);
-  const rows = await choose(
+/** As many as the rule has room for, each counted in its ledgers. A group counts with every member that it would lose. */
+async function choose({ service, rule, ledgers }: Pass, candidates: Eligible[]): Promise<Row[]> {
+  const { covered } = await weigh(
     service,
-    rule,
-    eligible.map(({ row }) => row),
-    room,
+    rule.remedy,
+    candidates.flatMap(({ rows }) => rows),
+    { rule },
   );
-  if (rows.length === 0) return;
-  const approval = await draftApproval(service, rule, rows, groupId);
-  const approved = { ...ledger.approved };
-  for (const each of eligible.filter(({ row }) => rows.includes(row))) {
-    approved[idOf(each)] = { versionKey: versionKey(each.desired), rule: rule.name, round: ledger.round };
+  const proposals = new Map(covered.map((proposal) => [proposal.row, proposal]));
+  const chosen: Row[] = [];
+  for (const { rows, version, history } of candidates) {
+    const proposal = proposals.get(rows[0]);
+    if (!proposal || proposal.destructive) continue;
+    if (!ledgers.reserve(history, proposal.replaces?.instanceIds ?? [rows[0].instance.instanceId], version))
+      continue;
+    chosen.push(...rows.filter((row) => proposals.has(row)));
+    if (proposal.replaces || ledgers.editedCount() >= MAX_LEDGERS) break;
   }
-  const next = { ...ledger, approved, latest: { ...ledger.latest, [rule.name]: approval.id } };
-  await transact(table, [putApproval(table, approval), putLedger(table, id, next)]);
+  return chosen;
 }
 
-/** Lets the config's rules approve remedies for a group's open findings. Safe to repeat. */
-export async function autoApprove(service: Service, group: Pick<Group, 'id'>, rows: Row[]): Promise<void> {
+/** It has no start time yet: its delay begins when its notice has been delivered. */
+async function draftApproval({ service, rule }: Pass, rows: Row[], alertId: string): Promise<Approval> {
+  const id = await saveOwnManifest(service, { action: rule.remedy, rows, groupId: alertId });
+  const { validUntil } = scheduleOf(service.config, rule, Date.now());
+  const approval = newApproval(
+    id,
+    await requireManifest(service, id),
+    { kind: 'rule', id: rule.name },
+    validUntil,
+  );
+  return { ...approval, state: 'scheduled' };
+}
+
+async function applyRule(service: Service, rule: Rule, rows: Row[], alertId: string): Promise<void> {
+  const { table } = service;
+  const ledgers = openLedgers(service, rule);
+  const approvalOf = memoize((id: string) => readApproval(table, id));
+  const pass = { service, rule, ledgers, approvalOf, memory: openMemory(service) };
+  const targets = rowsByTarget(rule.remedy, sortBy(rows, [({ instance }) => refKey(instance)]));
+  const candidates = compact(await pMap(targets, (each) => eligible(pass, each), { concurrency: 16 }));
+
+  // What was taken over from format 1 is saved first, by itself, whether or not anything can be approved.
+  const inherited = ledgers.writes();
+  if (inherited.length > 0) {
+    for (const write of inherited) await transact(table, [write]);
+    return applyRule(service, rule, rows, alertId);
+  }
+  const chosen = candidates.length > 0 ? await choose(pass, candidates) : [];
+  if (chosen.length === 0) return;
+  const approval = await draftApproval(pass, chosen, alertId);
+  await transact(table, [putApproval(table, approval), ...ledgers.writes(approval.id)]);
+}
+
+/** Lets the config's rules approve remedies for an alert's open findings. Safe to repeat. */
+export async function autoApprove(service: Service, alert: { id: string }, rows: Row[]): Promise<void> {
   const { mode, autoRemediate } = service.config;
-  const candidates = rows.flatMap((row): Candidate[] => {
+  const matched = rows.flatMap((row) => {
     const rule = autoRemediate.find((each) => ruleMatches(each, row));
-    const { desired } = subjectTrack(row);
-    const alerting = row.findings.drift?.alert?.groupId === group.id;
-    return rule && desired && alerting && !isSetAside(row) ? [{ row, rule, desired }] : [];
+    if (!rule || row.findings.drift?.alert?.groupId !== alert.id) return [];
+    return (whyRuleMayNotTouch(rule, row) ?? obstacleTo(DEFINITIONS[rule.remedy], row))
+      ? []
+      : [{ row, rule }];
   });
-  if (mode === 'detect' || candidates.length === 0 || (await readPause(service.table))) return;
-  const lots = groupBy(candidates, ({ rule, desired }) => `${ledgerId(desired)} ${rule.name}`);
-  for (const lot of Object.values(lots)) {
-    const [first] = lot;
-    if (first) await approveUnder(service, group.id, ledgerId(first.desired), first.rule, lot);
+  if (mode === 'detect' || matched.length === 0 || (await readPause(service.table))) return;
+  const batches = groupBy(matched, ({ row, rule }) => {
+    const { release, source, hash } = subjectTrack(row).desired ?? {};
+    return JSON.stringify([rule.name, release ?? [source, hash]]);
+  });
+  for (const batch of Object.values(batches)) {
+    const rule = batch[0]?.rule;
+    if (rule)
+      await applyRule(
+        service,
+        rule,
+        batch.map(({ row }) => row),
+        alert.id,
+      );
   }
 }

@@ -1,8 +1,10 @@
 import type { Rule } from '../../model/config/remedies.ts';
 import type { Config } from '../../model/config.ts';
 import { type Approval, ruleOf } from '../../model/remedy.ts';
-import type { Row } from '../../model/row.ts';
+import { hasOpenCriticalEdit, type Row } from '../../model/row.ts';
+import type { Status } from '../../model/status.ts';
 import { matchesAll } from '../../model/tags.ts';
+import { DEFINITIONS } from '../../remedies/definitions.ts';
 import { subjectTrack } from '../../remedies/needs.ts';
 
 function matchesSource(pattern: string, source: string): boolean {
@@ -13,21 +15,39 @@ function matchesProfile(wanted: string, arn: string): boolean {
   return wanted === arn || wanted === arn.split('/').at(-1);
 }
 
-export function ruleMatches(rule: Rule, row: Row): boolean {
+/** Whether the instance is one of the rule's, whatever its status. */
+function selects(rule: Rule, row: Row): boolean {
   const source = subjectTrack(row).desired?.source;
   const { profileArn, tags } = row.instance;
   if (source === undefined || profileArn === undefined) return false;
   return (
-    rule.statuses.some((status) => status === row.assessment.status) &&
     rule.sources.some((pattern) => matchesSource(pattern, source)) &&
     rule.instanceProfiles.some((wanted) => matchesProfile(wanted, profileArn)) &&
     matchesAll(tags, rule.tags)
   );
 }
 
-/** A person has decided about this finding, and no rule overrides that. */
+export const actsOnStatus = (rule: Rule, status: Status): boolean =>
+  rule.statuses.some((each) => each === status);
+
+export function ruleMatches(rule: Rule, row: Row): boolean {
+  return actsOnStatus(rule, row.assessment.status) && selects(rule, row);
+}
+
+/** A person has accepted or snoozed this finding, and no rule overrides that. */
 export function isSetAside({ assessment, snoozed }: Row): boolean {
-  return assessment.accepted || snoozed !== undefined;
+  return assessment.accepted || (snoozed !== undefined && snoozed.until > Date.now());
+}
+
+export const NO_LONGER_MATCHES = 'The rule does not match it.';
+
+/** Why a rule must leave an instance alone, even one whose status it acts on. */
+export function whyRuleMayNotTouch(rule: Rule, row: Row): string | undefined {
+  if (!selects(rule, row)) return NO_LONGER_MATCHES;
+  if (isSetAside(row)) return 'Someone has accepted or snoozed its finding.';
+  // A rule for edits may put the desired version back. Replacing the instance would destroy the evidence.
+  const restoresEdits = actsOnStatus(rule, 'modified') && DEFINITIONS[rule.remedy].actsOn === 'instance';
+  return hasOpenCriticalEdit(row) && !restoresEdits ? 'It has an open critical finding.' : undefined;
 }
 
 /** The rule behind an approval, as the config has it now. Undefined if it is gone, or a person approved. */

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { runResultOf } from '../../../core/remedies/jobs/run-result.ts';
+import { runResultOf } from '../../../core/remedies/run/result.ts';
 
 it.each([
   ['Success', 'userdata-drift: succeeded', 'succeeded'],
@@ -10,7 +10,8 @@ it.each([
   ['Success', '', 'unknown'],
   ['ExecutionTimedOut', '', 'unknown'],
   ['Terminated', '', 'unknown'],
-  ['DeliveryTimedOut', '', 'not-started'],
+  ['DeliveryTimedOut', '', 'unknown'],
+  ['Undeliverable', '', 'not-started'],
 ])('takes status %s with output %j for %s', (status, stdout, outcome) => {
   expect(runResultOf({ status, stdout }, '/log').outcome).toBe(outcome);
 });

@@ -1,0 +1,158 @@
+import type { Rule } from '../model/config/remedies.ts';
+import type { Config } from '../model/config.ts';
+import { trackOf } from '../model/knowledge.ts';
+import { isLeasedToOther } from '../model/lease.ts';
+import type { Target } from '../model/remedy.ts';
+import { hasOpenCriticalEdit, type Row } from '../model/row.ts';
+import type { Status } from '../model/status.ts';
+import { DEFINITIONS } from '../remedies/definitions.ts';
+import { generalObstacle, missingTag, NOT_WATCHED, obstacleTo } from '../remedies/fit.ts';
+import { type Effect, type Objection, SUPERSEDED } from '../remedies/job.ts';
+import { subjectTrack } from '../remedies/needs.ts';
+import { attemptMark, teamName } from '../remedies/targets.ts';
+import { actsOnStatus, NO_LONGER_MATCHES, whyRuleMayNotTouch } from './rules/match.ts';
+
+// The part of the gate that needs only rows: whether what was approved covers the instances as they are. No I/O.
+
+/** Who approved, and what they saw. */
+export interface Mandate {
+  approvalId?: string;
+  teams: (string | null)[];
+  /** Absent when a person approved. */
+  rule?: Rule | undefined;
+  /** The members whose critical finding the approver was shown. */
+  seenCritical: string[];
+}
+
+const OTHER_TEAM = 'It belongs to another team now.';
+
+/** Statuses that a rule's refresh may sweep up along with those that it is for. */
+const HARMLESS: Status[] = ['in-sync', 'patched', 'outdated', 'not-run'];
+
+const objection = (why: string | undefined): Objection | undefined => (why ? { why } : undefined);
+
+/** The target's source has a version other than the one that was approved. */
+export function hasNewerVersion(target: Target, row: Row): boolean {
+  const { desired } = trackOf(row.knowledge, target.subject);
+  if (desired === undefined || desired.source !== target.source) return false;
+  return desired.hash !== target.desiredHash;
+}
+
+/** Why the row is no longer what the approver saw. The approval's own attempt is no change. */
+export function changeSince(
+  config: Config,
+  { approvalId }: Pick<Mandate, 'approvalId'>,
+  { target, stage }: Pick<Effect, 'target' | 'stage'>,
+  row: Row,
+): Objection | undefined {
+  if (hasNewerVersion(target, row)) return SUPERSEDED;
+  const track = trackOf(row.knowledge, target.subject);
+  if (track.desired?.hash !== target.desiredHash) return { why: 'It follows another desired version now.' };
+  if (row.knowledge.stored?.hash !== target.storedHash)
+    return { why: 'Its user data has been changed since.' };
+  // A pending store is good whoever has run the version meanwhile, as long as that run did not fail.
+  const ranSince = track.attempt?.approvalId !== approvalId && attemptMark(track) !== target.lastAttempt;
+  if (ranSince && stage !== 'outlasting') return { why: 'Another approval has run a script on it since.' };
+  return teamName(config, row) === target.team ? undefined : { why: OTHER_TEAM };
+}
+
+/** Why the remedy is not one to start on this row. */
+function whyNotStart({ rule }: Mandate, { remedy, target }: Effect, row: Row): string | undefined {
+  if (row.assessment.subject !== target.subject) return 'Its finding is about something else now.';
+  if (!DEFINITIONS[remedy].helps(row)) return 'It no longer needs this.';
+  if (rule && !actsOnStatus(rule, row.assessment.status)) return NO_LONGER_MATCHES;
+  return undefined;
+}
+
+function instanceObjection(config: Config, mandate: Mandate, effect: Effect): Objection | undefined {
+  const {
+    stage,
+    rows: [row],
+  } = effect;
+  const remedy = DEFINITIONS[effect.remedy];
+  if (!row || row.ended) return { why: NOT_WATCHED };
+  const isTaken = isLeasedToOther(row, mandate.approvalId ?? '');
+  // Neither a failed read nor the middle of another remedy decides anything for a write that can wait.
+  if (stage === 'outlasting' && (isTaken || row.assessment.status === 'unknown')) {
+    return { why: 'It cannot be judged just now.', wait: true };
+  }
+  if (isTaken) return { why: 'Another remedy has taken the instance over.' };
+  // Midway, the remedy's own obstacles are of its own making: a restart has stopped the instance.
+  const obstacle = stage === 'continuing' ? missingTag(remedy, row) : obstacleTo(remedy, row);
+  return (
+    objection(generalObstacle(row)) ??
+    changeSince(config, mandate, effect, row) ??
+    objection(stage === 'starting' ? whyNotStart(mandate, effect, row) : undefined) ??
+    objection(obstacle ?? (mandate.rule && whyRuleMayNotTouch(mandate.rule, row)))
+  );
+}
+
+function whyMemberStays(
+  config: Config,
+  { rule, teams, seenCritical }: Mandate,
+  row: Row | undefined,
+  stage: Effect['stage'],
+): string | undefined {
+  if (!row || row.ended) {
+    // Once the refresh is under way, its members end one after the other.
+    return rule && stage !== 'outlasting' ? 'It is not watched, so no rule covers it.' : undefined;
+  }
+  if (!teams.includes(teamName(config, row) ?? null)) return 'It belongs to another team.';
+  if (!rule) {
+    const isUnseen = hasOpenCriticalEdit(row) && !seenCritical.includes(row.instance.instanceId);
+    return isUnseen
+      ? 'It has an open critical finding that this approval does not name. Accept that first.'
+      : undefined;
+  }
+  const { status } = row.assessment;
+  const isHarmless = HARMLESS.includes(status) || (status === 'unknown' && stage === 'outlasting');
+  return (
+    whyRuleMayNotTouch(rule, row) ??
+    (isHarmless || actsOnStatus(rule, status) ? undefined : `It is ${status}.`)
+  );
+}
+
+/** Why a group may not be refreshed: the first of the members that it would lose that must stay. */
+export function whyNotReplace(
+  config: Config,
+  mandate: Mandate,
+  { members = [], rows, stage }: Pick<Effect, 'members' | 'rows' | 'stage'>,
+): string | undefined {
+  const byId = new Map(rows.map((row) => [row.instance.instanceId, row]));
+  for (const id of members) {
+    const why = whyMemberStays(config, mandate, byId.get(id), stage);
+    if (why) return `The group's member ${id} may not be replaced. ${why}`;
+  }
+  return undefined;
+}
+
+/** Members come and go, so any listed member that still needs the remedy stands for the group. */
+export function standIn({
+  remedy,
+  target,
+  rows,
+}: Pick<Effect, 'remedy' | 'target' | 'rows'>): Row | undefined {
+  if (!target.group) return rows[0];
+  const listed = new Set(target.group.members);
+  return rows.find(
+    (row) => !row.ended && listed.has(row.instance.instanceId) && DEFINITIONS[remedy].helps(row),
+  );
+}
+
+function groupObjection(config: Config, mandate: Mandate, effect: Effect): Objection | undefined {
+  if (effect.stage !== 'outlasting') {
+    const row = standIn(effect);
+    if (!row) return { why: 'None of the listed members needs it any more.' };
+    const obstacle = obstacleTo(DEFINITIONS[effect.remedy], row);
+    if (obstacle) return { why: obstacle };
+    const { templateId, version } = subjectTrack(row).desired ?? {};
+    if (templateId !== effect.target.group?.templateId || version !== effect.target.group?.version)
+      return SUPERSEDED;
+  }
+  return objection(whyNotReplace(config, mandate, effect));
+}
+
+/** Why the mandate does not cover the effect on these rows. */
+export function whyNotCovered(config: Config, mandate: Mandate, effect: Effect): Objection | undefined {
+  return (effect.target.group ? groupObjection : instanceObjection)(config, mandate, effect);
+}

@@ -1,0 +1,87 @@
+import { once, uniqBy } from 'es-toolkit';
+import pMap from 'p-map';
+import { type Approval, isRemedy, type Target } from '../model/remedy.ts';
+import { imageOf, meaningOf } from '../remedies/meaning.ts';
+import { readApprovals } from '../store/approvals.ts';
+import { type HeldVersion, type Hold, listHolds, saveHold } from '../store/holds.ts';
+import { digest } from '../store/ledger.ts';
+import { readManifest } from '../store/manifests.ts';
+import type { Service } from '../store/service.ts';
+
+/** Keeps a hold within an item's size. So many versions at once share a release, and the hold covers all of that. */
+const MAX_VERSIONS = 1000;
+
+/** An approval that we ended ourselves, say because its rule was removed, says nothing against its content. */
+function causesHold({ action, stop }: Approval): boolean {
+  return isRemedy(action) && (stop?.as === 'halted' || (stop?.as === 'cancelled' && stop.by !== undefined));
+}
+
+/** A target's desired version, in the terms in which holds and ledgers remember it. */
+export async function heldVersionOf(service: Service, target: Target, image?: string): Promise<HeldVersion> {
+  const { desiredHash: hash = '', source = '', release } = target;
+  const meaning = await meaningOf(service, hash);
+  return { hash, meaning, source: digest(source), release: release && digest(release), image };
+}
+
+async function holdOf(service: Service, { id, stop, endedAt, updatedAt }: Approval): Promise<Hold> {
+  const as = stop?.as === 'halted' ? 'halted' : 'cancelled';
+  const targets = (await readManifest(service, id))?.targets ?? [];
+  const distinct = uniqBy(
+    targets,
+    ({ source, desiredHash, group }) => `${source} ${desiredHash} ${group?.version}`,
+  );
+  const versions = await pMap(
+    distinct.slice(0, MAX_VERSIONS),
+    // A person who cancels a refresh has said no to its content, whatever image comes with it later.
+    async (target) =>
+      heldVersionOf(service, target, as === 'halted' && !stop?.by ? await imageOf(target) : undefined),
+    { concurrency: 16 },
+  );
+  return { approvalId: id, as, at: stop?.at ?? endedAt ?? updatedAt, versions };
+}
+
+/**
+ * Whoever cancels writes only to the approval: the public function can read no content, and an old CLI knows of
+ * no holds. So a hold is derived from its approval until `saveHolds` has stored it.
+ */
+async function readAllHolds(service: Service): Promise<{ saved: Hold[]; unsaved: Hold[] }> {
+  const [saved, approvals] = await Promise.all([listHolds(service.table), readApprovals(service.table)]);
+  const known = new Set(saved.map(({ approvalId }) => approvalId));
+  const missing = approvals.filter((approval) => causesHold(approval) && !known.has(approval.id));
+  return { saved, unsaved: await pMap(missing, (approval) => holdOf(service, approval), { concurrency: 4 }) };
+}
+
+/** Stores the holds of approvals that have none yet, before those approvals and their manifests expire. True if there were any. */
+export async function saveHolds(service: Service): Promise<boolean> {
+  const { unsaved } = await readAllHolds(service);
+  for (const hold of unsaved) await saveHold(service.table, hold);
+  return unsaved.length > 0;
+}
+
+/** Reads the holds on first use, and then answers from that read. */
+export function holdReader(service: Service): () => Promise<Hold[]> {
+  return once(async () => Object.values(await readAllHolds(service)).flat());
+}
+
+export function holdsContent({ versions }: Hold, wanted: HeldVersion): boolean {
+  return versions.some(
+    ({ hash, meaning, image = wanted.image }) =>
+      image === wanted.image && (hash === wanted.hash || meaning === wanted.meaning),
+  );
+}
+
+/** True if the held approval had other content from this very source: someone has changed it since. */
+export function wasRevised({ versions }: Hold, wanted: HeldVersion): boolean {
+  const fromSource = versions.filter(({ source }) => source === wanted.source);
+  return (
+    fromSource.length > 0 &&
+    fromSource.every(({ hash, meaning }) => hash !== wanted.hash && meaning !== wanted.meaning)
+  );
+}
+
+/** A release gives each host content of its own, so a hold reaches the sources that its approval had not come to. */
+export function holdsRelease(hold: Hold, wanted: HeldVersion): boolean {
+  const isOfRelease = ({ release, image = wanted.image }: HeldVersion): boolean =>
+    release !== undefined && release === wanted.release && image === wanted.image;
+  return hold.versions.some(isOfRelease) && !wasRevised(hold, wanted);
+}

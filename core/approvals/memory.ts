@@ -1,0 +1,58 @@
+import { memoize } from 'es-toolkit';
+import { refKey } from '../model/instance.ts';
+import type { Approval } from '../model/remedy.ts';
+import { failureFinder } from '../remedies/meaning.ts';
+import { memberRefs } from '../remedies/targets.ts';
+import type { HeldVersion, Hold } from '../store/holds.ts';
+import { readManifest } from '../store/manifests.ts';
+import type { Service } from '../store/service.ts';
+import { holdReader, holdsContent, holdsRelease } from './holds.ts';
+
+/** What earlier failures, halts and cancellations say against a version. Each table read is made once. */
+export interface Memory {
+  holds(): Promise<Hold[]>;
+  /** Why no rule may apply the version. That lasts for good. */
+  whyNoRule(version: HeldVersion): Promise<string | undefined>;
+  /** Why a person's approval may not go on: something happened to the version after they gave it. */
+  whyOvertaken(approval: Approval, version: HeldVersion): Promise<string | undefined>;
+}
+
+const describeHold = ({ approvalId, as }: Hold): string =>
+  `Approval ${approvalId} of this version was ${as}.`;
+
+export function openMemory(service: Service): Memory {
+  const holds = holdReader(service);
+  const failuresOf = failureFinder(service);
+  const instancesOf = memoize(async (approvalId: string) => {
+    const targets = (await readManifest(service, approvalId))?.targets ?? [];
+    return new Set(targets.flatMap(memberRefs).map(refKey));
+  });
+  const holdsOn = async (version: HeldVersion): Promise<Hold[]> =>
+    (await holds()).filter((hold) => holdsContent(hold, version) || holdsRelease(hold, version));
+
+  return {
+    holds,
+
+    async whyNoRule(version) {
+      const [failure] = await failuresOf(version.hash, version.image);
+      if (failure) return 'This version has failed before, so only a person may approve it.';
+      const [hold] = await holdsOn(version);
+      return hold && `${describeHold(hold)} Only a person may approve it again.`;
+    },
+
+    async whyOvertaken({ id, createdAt }, version) {
+      const isLater = ({ approvalId, at = 0 }: { approvalId: string; at?: number | undefined }): boolean =>
+        approvalId !== id && at >= createdAt;
+      const failure = (await failuresOf(version.hash, version.image)).find(isLater);
+      if (failure)
+        return `This version has failed since, under approval ${failure.approvalId}. Approve it anew.`;
+      // Cancelling one approval must not stop another that has only its content in common.
+      for (const hold of (await holdsOn(version)).filter(isLater)) {
+        const [ours, theirs] = await Promise.all([instancesOf(id), instancesOf(hold.approvalId)]);
+        if ([...ours].some((instance) => theirs.has(instance)))
+          return `${describeHold(hold)} Approve it anew.`;
+      }
+      return undefined;
+    },
+  };
+}

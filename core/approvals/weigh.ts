@@ -1,0 +1,141 @@
+import { memoize, uniq } from 'es-toolkit';
+import pMap from 'p-map';
+import type { Rule } from '../model/config/remedies.ts';
+import { errorName } from '../model/errors.ts';
+import { counted } from '../model/plural.ts';
+import { MAX_TARGETS, type Remedy } from '../model/remedy.ts';
+import { hasOpenCriticalEdit, type Row } from '../model/row.ts';
+import { scopeOf } from '../model/scope.ts';
+import { contentReader } from '../remedies/content.ts';
+import { DEFINITIONS } from '../remedies/definitions.ts';
+import { obstacleTo } from '../remedies/fit.ts';
+import type { OfferContext, Proposal, Propose, Refusal } from '../remedies/interface.ts';
+import { type FindFailures, failureFinder } from '../remedies/meaning.ts';
+import { desiredFailed, subjectTrack } from '../remedies/needs.ts';
+import { scalingGroupKey, targetOf, teamName } from '../remedies/targets.ts';
+import { readRows } from '../store/rows.ts';
+import type { Service } from '../store/service.ts';
+import { whyNotReplace } from './coverage.ts';
+
+interface Weighed extends Proposal {
+  /** The desired version has failed somewhere, so it is offered but not recommended. */
+  suspect?: boolean;
+}
+
+/** One remedy, weighed for each row that it could help. */
+export interface Weighing {
+  covered: (Weighed & { row: Row })[];
+  refused: { row: Row; why: string }[];
+}
+
+type OfferFacts = OfferContext & { failuresOf: FindFailures };
+
+const DETECT_ONLY = 'This deployment only detects. Set mode: remediate to be offered remedies.';
+
+// The bundler resolves this pattern when it builds.
+const proposalOf = memoize(
+  (remedy: Remedy): Promise<{ propose: Propose }> => import(`../remedies/${remedy}/proposal.ts`),
+);
+
+/** What weighing these rows needs to know besides. Each fact is read on first use, and once for all remedies. */
+export function gatherFacts(service: Service, rows: Row[]): OfferFacts {
+  const reads = new Map<string, Promise<unknown>>();
+  function shared<Value>(key: string, read: () => Promise<Value>): Promise<Value> {
+    if (!reads.has(key)) reads.set(key, read());
+    return reads.get(key) as Promise<Value>;
+  }
+  return { service, rows, shared, content: contentReader(service), failuresOf: failureFinder(service) };
+}
+
+function whyBusy(row: Row): string | undefined {
+  const { attempt } = subjectTrack(row);
+  return attempt?.outcome === 'started' && attempt.deadline > Date.now()
+    ? 'A script is running on it now.'
+    : undefined;
+}
+
+/** What the gate would say of the group's members, were the selected rows approved. */
+function whyGroupStays(
+  { service, rows, shared }: OfferFacts,
+  row: Row,
+  members: string[],
+  rule?: Rule,
+): Promise<string | undefined> {
+  return shared(`members ${scalingGroupKey(row)}`, async () => {
+    const { config, table } = service;
+    const selected = rows.filter((other) => scalingGroupKey(other) === scalingGroupKey(row));
+    const teams = uniq(selected.map((each) => teamName(config, each) ?? null));
+    const seenCritical = selected.filter(hasOpenCriticalEdit).map(({ instance }) => instance.instanceId);
+    const memberRows = await readRows(
+      table,
+      members.map((instanceId) => ({ ...scopeOf(row.instance), instanceId })),
+    );
+    return whyNotReplace(
+      config,
+      { teams, rule, seenCritical },
+      { members, rows: memberRows, stage: 'starting' },
+    );
+  });
+}
+
+async function pastFailure(
+  { failuresOf, shared }: OfferFacts,
+  row: Row,
+  image?: string,
+): Promise<string | undefined> {
+  const track = subjectTrack(row);
+  if (desiredFailed(track))
+    return 'The last try at this version did not succeed, and may have done part of its work.';
+  const hash = track.desired?.hash ?? '';
+  const failures = await shared(`failures ${hash} ${image}`, () => failuresOf(hash, image));
+  return failures.length > 0 ? 'This version has failed before, on at least one instance.' : undefined;
+}
+
+/** What the remedy would do to this instance, or why it will not. */
+async function weighOne(
+  facts: OfferFacts,
+  remedy: Remedy,
+  row: Row,
+  rule?: Rule,
+): Promise<Weighed | Refusal> {
+  const { config } = facts.service;
+  if (config.mode === 'detect') return { refusal: DETECT_ONLY };
+  const target = targetOf(config, row);
+  const obstacle =
+    whyBusy(row) ??
+    obstacleTo(DEFINITIONS[remedy], row) ??
+    (await facts.content.flaw(target, row.instance.platform));
+  if (obstacle) return { refusal: obstacle };
+  const proposal = await (await proposalOf(remedy)).propose(facts, row, target);
+  if ('refusal' in proposal) return proposal;
+  const { replaces, warnings } = proposal;
+  const refusal = replaces && (await whyGroupStays(facts, row, replaces.instanceIds, rule));
+  if (refusal) return { refusal };
+  const failure = await pastFailure(facts, row, replaces?.image);
+  return failure ? { ...proposal, warnings: [failure, ...warnings], suspect: true } : proposal;
+}
+
+/** `rule` is the rule that would approve it, if no person would. */
+export async function weigh(
+  service: Service,
+  remedy: Remedy,
+  rows: Row[],
+  { facts = gatherFacts(service, rows), rule }: { facts?: OfferFacts; rule?: Rule } = {},
+): Promise<Weighing> {
+  const answer = async (row: Row): Promise<(Weighed | Refusal) & { row: Row }> => {
+    try {
+      return { row, ...(await weighOne(facts, remedy, row, rule)) };
+    } catch (error) {
+      // The alert must go out whether or not its buttons can.
+      return { row, refusal: `Whether it is safe could not be checked (${errorName(error)}).` };
+    }
+  };
+  const tooMany = `One approval covers at most ${counted(MAX_TARGETS, 'instance')}. Approve the rest afterwards.`;
+  const weighing: Weighing = { covered: [], refused: [] };
+  for (const each of await pMap(rows.filter(DEFINITIONS[remedy].helps), answer, { concurrency: 8 })) {
+    if ('refusal' in each) weighing.refused.push({ row: each.row, why: each.refusal });
+    else if (weighing.covered.length < MAX_TARGETS) weighing.covered.push(each);
+    else weighing.refused.push({ row: each.row, why: tooMany });
+  }
+  return weighing;
+}

@@ -1,0 +1,10 @@
+import type { Remedy } from '../model/remedy.ts';
+import { REMEDIES } from '../model/remedy-names.ts';
+import type { RemedyDefinition } from './interface.ts';
+
+// The bundler resolves this pattern when it builds, so nothing is looked up on disk at run time.
+const load = (name: Remedy): Promise<{ remedy: RemedyDefinition }> => import(`./${name}/remedy.ts`);
+
+const loaded = await Promise.all(REMEDIES.map(async (name) => [name, (await load(name)).remedy] as const));
+
+export const DEFINITIONS = Object.fromEntries(loaded) as Record<Remedy, RemedyDefinition>;

@@ -1,0 +1,72 @@
+import { readLaunchVersion } from '../aws/refreshes.ts';
+import type { Target } from '../model/remedy.ts';
+import { loadContent } from '../store/contents.ts';
+import { type Failure, listFailures, putFailure } from '../store/failures.ts';
+import type { Service } from '../store/service.ts';
+import type { TransactItem } from '../store/table.ts';
+import { behaviour } from '../userdata/behaviour.ts';
+import { decode } from '../userdata/decode.ts';
+import { sha256 } from '../userdata/hash.ts';
+
+/**
+ * The same for any two contents that are identical or equivalent, however often and however they were uploaded.
+ * Rules' ledgers are keyed by it, so a change to `behaviour` must keep it for the content that it does not concern.
+ */
+export async function meaningOfBytes(bytes: Uint8Array): Promise<string> {
+  const effects = behaviour(await decode(bytes));
+  return sha256(effects === undefined ? bytes : Buffer.from(effects)).slice(0, 24);
+}
+
+const MEANINGS_KEPT = 20_000;
+
+/** By hash, for as long as the function stays warm. Content under a hash never changes. */
+const meanings = new Map<string, string>();
+
+export async function meaningOf({ deployment }: Service, hash: string): Promise<string> {
+  const meaning = meanings.get(hash) ?? (await meaningOfBytes(await loadContent(deployment, hash)));
+  if (meanings.size >= MEANINGS_KEPT) meanings.clear();
+  meanings.set(hash, meaning);
+  return meaning;
+}
+
+/** The image that a group's target launches, as its template names it. An instance keeps the image that it has. */
+export async function imageOf(target: Target): Promise<string | undefined> {
+  const { group } = target;
+  const version = group && (await readLaunchVersion(target, group.templateId, group.version));
+  return version?.LaunchTemplateData?.ImageId;
+}
+
+/** The write that remembers a failure. A group's may be its image's fault, so it belongs to content and image together. */
+export async function recordFailure(
+  service: Service,
+  target: Target,
+  approvalId: string,
+): Promise<TransactItem> {
+  const { desiredHash: hash = '' } = target;
+  // The failure must be recorded whatever else cannot be read. Without these it only reaches further, or costs a read.
+  const [meaning, image] = await Promise.all([
+    meaningOf(service, hash).catch(() => undefined),
+    imageOf(target).catch(() => undefined),
+  ]);
+  return putFailure(service.table, { hash, meaning, image, approvalId, at: Date.now() });
+}
+
+/** The failures of this content or of any that is equivalent: by itself, or together with `image`. */
+export type FindFailures = (hash: string, image: string | undefined) => Promise<Failure[]>;
+
+/** Reads the table on first use, and then answers from that read. */
+export function failureFinder(service: Service): FindFailures {
+  let all: Promise<Failure[]> | undefined;
+  return async (hash, image) => {
+    all ??= listFailures(service.table);
+    const found: Failure[] = [];
+    for (const failure of await all) {
+      if (failure.image !== undefined && failure.image !== image) continue;
+      const isSame =
+        failure.hash === hash ||
+        (failure.meaning ?? (await meaningOf(service, failure.hash))) === (await meaningOf(service, hash));
+      if (isSame) found.push(failure);
+    }
+    return found;
+  };
+}
