@@ -34,7 +34,7 @@ const DETECT_ONLY = 'This deployment only detects. Set mode: remediate to be off
 
 // The bundler resolves this pattern when it builds.
 const proposalOf = memoize(
-  (remedy: Remedy): Promise<{ propose: Propose }> => import(`../remedies/${remedy}/proposal.ts`),
+  (name: Remedy): Promise<{ propose: Propose }> => import(`../remedies/${name}/proposal.ts`),
 );
 
 /** What weighing these rows needs to know besides. Each fact is read on first use, and once for all remedies. */

@@ -2,12 +2,16 @@ import { memoize } from 'es-toolkit';
 import type { Instance } from '../model/instance.ts';
 import type { Subject } from '../model/knowledge.ts';
 import type { Target } from '../model/remedy.ts';
+import { HOUR, SECOND } from '../model/time.ts';
+import { TooSlowError, withTimeLimit } from '../model/time-limit.ts';
 import { loadContent } from '../store/contents.ts';
 import type { Service } from '../store/service.ts';
 import { decode } from '../userdata/decode.ts';
+import { sha256 } from '../userdata/hash.ts';
 import { lint } from '../userdata/lint.ts';
 import { timing } from '../userdata/timing.ts';
 import type { UserData } from '../userdata/types.ts';
+import type { Refusal } from './interface.ts';
 import { planRun, type RunPlan } from './run/payload/plan.ts';
 
 type Wanted = Pick<Target, 'subject' | 'desiredHash' | 'ranHash' | 'ranFailed'>;
@@ -16,7 +20,7 @@ type Wanted = Pick<Target, 'subject' | 'desiredHash' | 'ranHash' | 'ranFailed'>;
 export interface ContentReader {
   /** Why the desired version may trigger no remedy. */
   flaw(wanted: Wanted, platform: Instance['platform']): Promise<string | undefined>;
-  plan(wanted: Wanted, platform: Instance['platform']): Promise<RunPlan | { refusal: string }>;
+  plan(wanted: Wanted, platform: Instance['platform']): Promise<RunPlan | Refusal>;
   /** Whether a restart ends with a `run`. It needs none if all of the desired version executes at boot. */
   runsAfterRestart(target: Target): Promise<boolean>;
 }
@@ -35,6 +39,25 @@ function flawOf(desired: UserData, subject: Subject, platform: Instance['platfor
   return `The desired version is for ${meant}, and this instance runs ${actual}. Give it a source of its own.`;
 }
 
+const CHECK_LIMIT = 5 * SECOND;
+const TOO_SLOW = 'The desired version took too long to check.';
+
+/** By hash: when it may be tried again. Otherwise every redraw of its alert would wait for it anew. */
+const tooSlow = new Map<string, number>();
+
+/** One version's content must not hold up the alerts and rollouts of all the others. */
+function inTime<Result>({ bytes }: UserData, check: () => Result, otherwise: Result): Result {
+  const hash = sha256(bytes);
+  if ((tooSlow.get(hash) ?? 0) > Date.now()) return otherwise;
+  try {
+    return withTimeLimit(CHECK_LIMIT, check);
+  } catch (error) {
+    if (!(error instanceof TooSlowError)) throw error;
+    tooSlow.set(hash, Date.now() + HOUR);
+    return otherwise;
+  }
+}
+
 export async function loadDesired({ deployment }: Service, { desiredHash }: Wanted): Promise<Uint8Array> {
   if (!desiredHash) throw new Error('A remedy needs a desired version');
   return loadContent(deployment, desiredHash);
@@ -45,14 +68,19 @@ export function contentReader(service: Service): ContentReader {
     decode(hash ? await loadContent(service.deployment, hash) : new Uint8Array()),
   );
   const flaw = memoize(
-    async ({ desiredHash, subject, platform }: Wanted & Pick<Instance, 'platform'>) =>
-      flawOf(await load(desiredHash), subject, platform),
+    async ({ desiredHash, subject, platform }: Wanted & Pick<Instance, 'platform'>) => {
+      const desired = await load(desiredHash);
+      return inTime(desired, () => flawOf(desired, subject, platform), TOO_SLOW);
+    },
     { getCacheKey: ({ desiredHash, subject, platform }) => `${desiredHash} ${subject} ${platform}` },
   );
   const plan = memoize(
     async ({ desiredHash, ranHash, ranFailed, subject, platform }: Wanted & Pick<Instance, 'platform'>) => {
       const ran = ranHash ? await load(ranHash) : undefined;
-      return planRun({ desired: await load(desiredHash), ran, ranFailed, platform, subject });
+      const desired = await load(desiredHash);
+      return inTime(desired, () => planRun({ desired, ran, ranFailed, platform, subject }), {
+        refusal: TOO_SLOW,
+      });
     },
     {
       getCacheKey: (key) =>

@@ -1,13 +1,19 @@
 import { AutoScalingClient, DescribeAutoScalingGroupsCommand } from '@aws-sdk/client-auto-scaling';
 import { afterEach, describe, expect, it } from 'vitest';
 import { templateOf } from '../../core/aws/refreshes.ts';
-import { HOUR, MINUTE, SLACK_CONFIG, textOf } from '../../sandbox/index.ts';
+import { ACCOUNT, HOUR, MINUTE, SLACK_CONFIG, textOf } from '../../sandbox/index.ts';
 import { crashTester } from '../support/crashes.ts';
 import { remedyHelpers, script } from '../support/remedies.ts';
 import { useSandbox } from '../support/sandbox.ts';
 
 const sb = useSandbox({
-  config: { mode: 'remediate', slack: SLACK_CONFIG, grace: { instanceMinutes: 0 }, expiry: { storeDays: 1 } },
+  config: {
+    mode: 'remediate',
+    slack: SLACK_CONFIG,
+    grace: { instanceMinutes: 0 },
+    expiry: { storeDays: 1 },
+    refreshRoles: [`arn:aws:iam::${ACCOUNT}:role/web`],
+  },
 });
 const t = remedyHelpers(sb);
 const by = (action: string) => ({ caller: 'remediate', action });
@@ -61,7 +67,7 @@ describe('store', () => {
     await stopFor(id, 11 * MINUTE);
 
     expect([race.hits, writes(id), await t.stored(id)]).toEqual([1, 0, script('terraform')]);
-    expect((await t.approval(approval)).remarks[0]?.why).toContain('someone else wrote');
+    expect((await t.approval(approval)).remarks[0]?.why).toContain('Someone else wrote');
   });
 
   it('is withdrawn by a cancellation, a newer version or its own expiry', async () => {
@@ -146,6 +152,23 @@ describe('restart', () => {
     expect([outage.hits > 0, state, stops]).toEqual([true, 'superseded', []]);
   });
 
+  it('stops nothing that IAM would not let it start again', async () => {
+    const { id } = await t.outdated({ allow: 'restart' });
+    sb.faults.add(by('StartInstances'), 'deny');
+    const { remarks } = await t.finish(await t.approve(id, 'restart'));
+    expect([t.calls('StopInstances', id), remarks[0]?.why]).toEqual([[], expect.stringContaining('IAM')]);
+  });
+
+  it('starts an instance that has a license configuration', async () => {
+    const LicenseConfigurationArn = `arn:aws:license-manager:${sb.region}:${ACCOUNT}:license-configuration:lic-1`;
+    const { id, v2 } = await t.outdated({
+      allow: 'restart',
+      attributes: { Licenses: [{ LicenseConfigurationArn }] },
+    });
+    await t.finish(await t.approve(id, 'restart'));
+    expect([await t.stored(id), await t.state(id)]).toEqual([v2, 'running']);
+  });
+
   it('calls for help when capacity does not come, and starts the instance when it does', async () => {
     const { id } = await t.outdated({ allow: 'restart' });
     const shortage = sb.faults.add(by('StartInstances'), NO_CAPACITY);
@@ -203,6 +226,7 @@ describe('refresh', () => {
       );
       const [{ params } = expect.unreachable()] = t.calls('StartInstanceRefresh', name);
       expect(params).toMatchObject({
+        'Preferences.InstanceWarmup': '300',
         'Preferences.SkipMatching': 'false',
         'Preferences.MinHealthyPercentage': '100',
       });
@@ -218,6 +242,32 @@ describe('refresh', () => {
     sb.groups.failingRefreshes.add(name);
     const { state, stop } = await t.finish(await t.approve(ids, 'refresh'));
     expect([state, stop?.why]).toEqual(['halted', expect.stringContaining('AWS rolled it back')]);
+  });
+
+  it('names a version whose template tags its instances', async () => {
+    const TagSpecifications = [{ ResourceType: 'instance', Tags: [{ Key: 'app', Value: 'web' }] }];
+    const { name, ids } = await t.outdatedGroup({
+      size: 1,
+      data: { TagSpecifications, IamInstanceProfile: { Name: 'web' } },
+    });
+    expect((await t.finish(await t.approve(ids, 'refresh'))).state).toBe('done');
+    expect(t.calls('StartInstanceRefresh', name)).toHaveLength(1);
+  });
+
+  it("runs on the group's own setting, and promises no rollback, when the image is a parameter", async () => {
+    const { name, ids } = await t.outdatedGroup({
+      size: 1,
+      follows: false,
+      data: { ImageId: 'resolve:ssm:/golden' },
+    });
+    const { warnings, approval } = (
+      await sb.cli(['approve', ...ids, '--remedy', 'refresh', '--json'])
+    ).json();
+    expect([(await t.finish(approval.id)).state, warnings.join()]).toEqual([
+      'done',
+      expect.stringContaining('cannot roll'),
+    ]);
+    expect(JSON.stringify(t.calls('StartInstanceRefresh', name))).not.toContain('DesiredConfiguration');
   });
 
   it('is cancelled when the template gets a newer version', async () => {

@@ -2,7 +2,7 @@ import { isEqual, union, uniq } from 'es-toolkit';
 import type { Mapping, Value } from '../../../userdata/types.ts';
 import { asList, isMapping } from '../../../userdata/values.ts';
 import { MODULE_KEYS } from './modules.ts';
-import { Refusal, type Step } from './step.ts';
+import { CannotRun, type Step } from './step.ts';
 
 /** Keys that we apply, check, or can ignore because they only concern the boot's log. */
 const HANDLED = new Set([...MODULE_KEYS, 'runcmd', 'cloud_final_modules', 'final_message', 'output']);
@@ -40,7 +40,7 @@ export function checkKeys(config: Mapping, ran: Mapping | undefined): string[] {
     const cause = ran
       ? `The cloud-config changes ${keys}.`
       : `The cloud-config sets ${keys}, and we do not know what this instance ran before.`;
-    throw new Refusal(`${cause} Replace the instance to apply it.`);
+    throw new CannotRun(`${cause} Replace the instance to apply it.`);
   }
   const losesEntries = (key: string) => {
     const kept = namesIn(config[key]);
@@ -68,7 +68,7 @@ export function checkFinalModules({ cloud_final_modules: list }: Mapping, steps:
   );
   for (const [prefix, module] of Object.entries(FINAL_MODULES_BY_FILE)) {
     if (!listed.includes(module) && steps.some(({ file }) => file.startsWith(prefix))) {
-      throw new Refusal(
+      throw new CannotRun(
         `cloud_final_modules leaves out ${module}, so a boot may skip it. Add it to that list.`,
       );
     }

@@ -3,7 +3,7 @@ import { checkFinalModules, checkKeys } from './keys.ts';
 import { knownConfig, mergeConfigs } from './merge.ts';
 import { draftModules } from './modules.ts';
 import { runcmdScript } from './runcmd.ts';
-import { type Draft, Refusal, type Step } from './step.ts';
+import { CannotRun, type Draft, type Step } from './step.ts';
 
 const NOUNS = {
   boothook: 'boothook',
@@ -16,7 +16,7 @@ const NOUNS = {
 function programs(parts: Part[], kind: keyof typeof NOUNS): Step[] {
   return parts.flatMap((part, index) => {
     if (part.kind !== kind) return [];
-    if (/^\.{0,2}$/.test(part.filename)) throw new Refusal(`Part ${index + 1} has no usable file name.`);
+    if (/^\.{0,2}$/.test(part.filename)) throw new CannotRun(`Part ${index + 1} has no usable file name.`);
     const place = parts.length > 1 ? ` in part ${index + 1}` : '';
     const description = `Run the ${NOUNS[kind]}${place} as root.`;
     return [{ description, file: `${kind}s/${part.filename}`, content: part.content }];
@@ -48,7 +48,7 @@ export function draftLinux(request: {
 }): Draft {
   const { format, parts } = request.desired;
   if (format === 'windows')
-    throw new Refusal('The desired version is for Windows, but the instance runs Linux.');
+    throw new CannotRun('The desired version is for Windows, but the instance runs Linux.');
 
   const config = mergeConfigs(parts);
   const ranConfig = knownConfig(request.ran);

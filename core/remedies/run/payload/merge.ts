@@ -2,7 +2,7 @@ import { omit } from 'es-toolkit';
 import * as z from 'zod';
 import type { Mapping, Part, UserData, Value } from '../../../userdata/types.ts';
 import { isMapping } from '../../../userdata/values.ts';
-import { Refusal } from './step.ts';
+import { CannotRun } from './step.ts';
 
 /** The options of each of cloud-init's mergers: `dict`, `list` and `str`. */
 type Rules = Map<string, string[]>;
@@ -21,12 +21,12 @@ const rulesSchema = z.union([
 /** Rules in the content come before those in the header, and the first for a type wins. */
 function readRules(config: Mapping, header = ''): Rules {
   const own = rulesSchema.safeParse(config.merge_how ?? config.merge_type ?? '');
-  if (!own.success) throw new Refusal(UNCERTAIN);
+  if (!own.success) throw new CannotRun(UNCERTAIN);
   const written = [own.data, header].filter(Boolean).join('+') || DEFAULT_RULES;
   const rules: Rules = new Map();
   for (const merger of written.toLowerCase().replaceAll('-', '_').split('+')) {
     const [, name, options = ''] = /^(dict|list|str)\((.*)\)$/.exec(merger.trim()) ?? [];
-    if (!name) throw new Refusal(UNCERTAIN);
+    if (!name) throw new CannotRun(UNCERTAIN);
     const settings = options.split(',').map((option) => option.trim());
     if (!rules.has(name)) rules.set(name, settings);
   }
@@ -41,14 +41,14 @@ function mergeValues(earlier: Value, later: Value, rules: Rules): Value {
   if (Array.isArray(later) && joinsLists) {
     if (Array.isArray(earlier) && rules.get('list')?.includes('append')) return [...earlier, ...later];
     if (Array.isArray(earlier) && rules.get('list')?.includes('prepend')) return [...later, ...earlier];
-    throw new Refusal(UNCERTAIN);
+    throw new CannotRun(UNCERTAIN);
   }
-  if (isMapping(later) || dict.includes('recurse_str')) throw new Refusal(UNCERTAIN);
+  if (isMapping(later) || dict.includes('recurse_str')) throw new CannotRun(UNCERTAIN);
   return earlier;
 }
 
 function mergeMappings(earlier: Mapping, later: Mapping, rules: Rules): Mapping {
-  if (!rules.has('dict') || rules.get('dict')?.includes('allow_delete')) throw new Refusal(UNCERTAIN);
+  if (!rules.has('dict') || rules.get('dict')?.includes('allow_delete')) throw new CannotRun(UNCERTAIN);
   const merged = new Map(Object.entries(earlier));
   for (const [key, value] of Object.entries(later)) {
     const held = merged.get(key);
@@ -63,7 +63,7 @@ export function mergeConfigs(parts: Part[]): Mapping {
   for (const { kind, value, canonical, mergeType } of parts) {
     if (kind !== 'cloud-config' || value === null) continue;
     if (!isMapping(value) || canonical === undefined) {
-      throw new Refusal(
+      throw new CannotRun(
         'The cloud-config uses YAML that cloud-init may read differently than we do. Simplify it.',
       );
     }
@@ -82,7 +82,7 @@ export function knownConfig(ran: UserData | undefined): Mapping | undefined {
   try {
     return mergeConfigs(ran.parts);
   } catch (error) {
-    if (error instanceof Refusal) return undefined;
+    if (error instanceof CannotRun) return undefined;
     throw error;
   }
 }

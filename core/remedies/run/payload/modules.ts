@@ -2,7 +2,7 @@ import { isEqual, pick } from 'es-toolkit';
 import { counted } from '../../../model/plural.ts';
 import type { Mapping, Value } from '../../../userdata/types.ts';
 import { asList, isMapping } from '../../../userdata/values.ts';
-import { type Draft, Refusal, type Step } from './step.ts';
+import { CannotRun, type Draft, type Step } from './step.ts';
 import { isTrue, toYaml } from './values.ts';
 
 /**
@@ -37,7 +37,7 @@ function moduleStep(module: string, action: string, config: Mapping): Step {
 
 function listAt(config: Mapping, key: string): Value[] {
   const value = config[key] ?? [];
-  if (!Array.isArray(value)) throw new Refusal(`${key} is not a list. Start each entry with "- ".`);
+  if (!Array.isArray(value)) throw new CannotRun(`${key} is not a list. Start each entry with "- ".`);
   return value;
 }
 
@@ -46,7 +46,7 @@ function filesToWrite(config: Mapping, applied: Mapping | undefined): Mapping[] 
   if (isEqual(config.write_files, applied?.write_files)) return [];
   const files = listAt(config, 'write_files').map((file, index) => {
     if (isMapping(file) && typeof file.path === 'string') return file;
-    throw new Refusal(`Entry ${index + 1} of write_files has no path.`);
+    throw new CannotRun(`Entry ${index + 1} of write_files has no path.`);
   });
   const before = asList(applied?.write_files);
   const rewritten = new Set(files.filter((file) => !isTrue(file.append)).map((file) => file.path));
@@ -59,7 +59,7 @@ function draftPackages(config: Mapping, applied: Mapping | undefined): Draft {
     return { steps: [], warnings: [] };
   }
   if (isTrue(wanted.package_reboot_if_required) || isTrue(wanted.apt_reboot_if_required)) {
-    throw new Refusal('With package_reboot_if_required, installing packages could reboot the instance.');
+    throw new CannotRun('With package_reboot_if_required, installing packages could reboot the instance.');
   }
   const packages = listAt(config, 'packages');
   const upgrades =

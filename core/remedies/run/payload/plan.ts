@@ -5,7 +5,7 @@ import { asMapping } from '../../../userdata/values.ts';
 import { draftLinux } from './linux.ts';
 import { packLinux, packWindows } from './pack.ts';
 import type { Platform } from './protocol.ts';
-import { type Draft, Refusal } from './step.ts';
+import { CannotRun, type Draft } from './step.ts';
 import { thinScriptStep } from './thin-script.ts';
 import { draftWindows } from './windows.ts';
 
@@ -40,20 +40,21 @@ const UNSUPPORTED: Partial<Record<PartKind, string>> = {
 
 function checkUserData({ format, fallback, parts }: UserData): void {
   const fault = fallback ?? parts.find((part) => part.fault)?.fault;
-  if (fault) throw new Refusal(`The desired version would not work at boot. ${fault.message} ${fault.fix}`);
-  if (format === 'unknown') throw new Refusal('The desired version is in no format that a boot agent runs.');
+  if (fault) throw new CannotRun(`The desired version would not work at boot. ${fault.message} ${fault.fix}`);
+  if (format === 'unknown')
+    throw new CannotRun('The desired version is in no format that a boot agent runs.');
   for (const part of parts) {
     const why = UNSUPPORTED[part.kind];
-    if (why) throw new Refusal(`The desired version cannot be run on a live instance. ${why}`);
+    if (why) throw new CannotRun(`The desired version cannot be run on a live instance. ${why}`);
     if (part.launchIndex !== undefined || 'launch-index' in asMapping(part.value)) {
-      throw new Refusal('A part has a Launch-Index, so it is meant for only some instances of a launch.');
+      throw new CannotRun('A part has a Launch-Index, so it is meant for only some instances of a launch.');
     }
   }
 }
 
 function draft(request: RunRequest): Draft {
   const { desired, platform, subject } = request;
-  if (desired.bytes.length === 0) throw new Refusal('The desired version is empty.');
+  if (desired.bytes.length === 0) throw new CannotRun('The desired version is empty.');
   if (subject === 'script') return { steps: [thinScriptStep(desired.bytes, platform)], warnings: [] };
   checkUserData(desired);
   return platform === 'linux' ? draftLinux(request) : draftWindows(desired);
@@ -80,7 +81,7 @@ export function planRun(request: RunRequest): RunPlan | { refusal: string } {
       payload: request.platform === 'linux' ? packLinux(steps) : packWindows(steps),
     };
   } catch (error) {
-    if (error instanceof Refusal) return { refusal: error.message };
+    if (error instanceof CannotRun) return { refusal: error.message };
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import type { Value } from '../../../userdata/types.ts';
-import { Refusal } from './step.ts';
+import { CannotRun } from './step.ts';
 
 /** Python's `str()`, which cloud-init applies to each word of a command written as a list. */
 function pythonText(word: Value): string {
@@ -10,14 +10,14 @@ function pythonText(word: Value): string {
   if (typeof word === 'number' && Math.abs(word) >= 1e-4 && Math.abs(word) < 1e16) {
     return Number.isInteger(word) ? word.toFixed(1) : String(word);
   }
-  throw new Refusal('A runcmd command has an argument that YAML does not read as text. Put it in quotes.');
+  throw new CannotRun('A runcmd command has an argument that YAML does not read as text. Put it in quotes.');
 }
 
 function commandLine(command: Value, index: number): string[] {
   if (command === null) return [];
   if (typeof command === 'string') return [command];
   if (!Array.isArray(command)) {
-    throw new Refusal(
+    throw new CannotRun(
       `Entry ${index + 1} of runcmd is not text, so cloud-init would run none. Put it in quotes.`,
     );
   }
@@ -28,7 +28,7 @@ function commandLine(command: Value, index: number): string[] {
 /** The script that cloud-init would write for `runcmd`: no `-e`, so only the last command's exit code counts. */
 export function runcmdScript(runcmd: Value | undefined): Uint8Array | undefined {
   if (runcmd === undefined || runcmd === null) return undefined;
-  if (!Array.isArray(runcmd)) throw new Refusal('runcmd is not a list, so cloud-init would not run it.');
+  if (!Array.isArray(runcmd)) throw new CannotRun('runcmd is not a list, so cloud-init would not run it.');
   const lines = runcmd.flatMap(commandLine);
   return lines.length > 0 ? Buffer.from(`#!/bin/sh\n${lines.join('\n')}\n`) : undefined;
 }

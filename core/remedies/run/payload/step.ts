@@ -15,6 +15,6 @@ export interface Draft {
 }
 
 /** Ends planning: the content cannot be applied faithfully. The message never quotes the content. */
-export class Refusal extends Error {
-  override name = 'Refusal';
+export class CannotRun extends Error {
+  override name = 'CannotRun';
 }

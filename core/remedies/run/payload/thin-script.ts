@@ -1,14 +1,14 @@
 import type { Platform } from './protocol.ts';
-import { Refusal, type Step } from './step.ts';
+import { CannotRun, type Step } from './step.ts';
 
 function linuxScript(text: string): Step {
   if (text.startsWith('\xef\xbb\xbf')) {
-    throw new Refusal(
+    throw new CannotRun(
       'The script starts with a byte order mark, so it cannot be executed. Save it without one.',
     );
   }
   if (!text.startsWith('#!')) {
-    throw new Refusal('The script does not start with #!, so the loader could not execute it either.');
+    throw new CannotRun('The script does not start with #!, so the loader could not execute it either.');
   }
   const saved = /^[^\n]*\r\n/.test(text) ? text.replaceAll('\r\n', '\n') : text;
   return {
@@ -21,10 +21,10 @@ function linuxScript(text: string): Step {
 /** A loader executes the file that it fetched, so the bytes count and not what cloud-init would make of them. */
 export function thinScriptStep(content: Uint8Array, platform: Platform): Step {
   const text = Buffer.from(content).toString('latin1');
-  if (text.trim() === '') throw new Refusal('The script is empty.');
+  if (text.trim() === '') throw new CannotRun('The script is empty.');
   if (platform === 'linux') return linuxScript(text);
   if (/^\s*(#!|#cloud-|@echo\b|<powershell>|<script>)/i.test(text)) {
-    throw new Refusal(
+    throw new CannotRun(
       'On Windows, a thin bootstrap script must be plain PowerShell, with no tags around it.',
     );
   }

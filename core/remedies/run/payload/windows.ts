@@ -1,5 +1,5 @@
 import type { Part, UserData } from '../../../userdata/types.ts';
-import { type Draft, Refusal, type Step } from './step.ts';
+import { CannotRun, type Draft, type Step } from './step.ts';
 
 /** Without a byte order mark, Windows PowerShell reads a file in the machine's legacy code page. */
 const UTF8_MARK = Buffer.from('\ufeff');
@@ -17,15 +17,17 @@ function toStep({ kind, content }: Part, index: number): Step {
 
 export function draftWindows({ format, parts, text }: UserData): Draft {
   if (format !== 'windows') {
-    throw new Refusal(
+    throw new CannotRun(
       'The instance runs Windows, but the desired version has no <powershell> or <script> block.',
     );
   }
   if (/<powershellArguments>/i.test(text)) {
-    throw new Refusal('The desired version sets <powershellArguments>, which only the launch agent applies.');
+    throw new CannotRun(
+      'The desired version sets <powershellArguments>, which only the launch agent applies.',
+    );
   }
   if (parts.some(({ canonical }) => canonical === undefined)) {
-    throw new Refusal(
+    throw new CannotRun(
       'The launch agent may read these tags differently than we do. Use each tag once, in lower case, with no text between them, and save as UTF-8 without a byte order mark.',
     );
   }
