@@ -1,3 +1,5 @@
+import { eagerImports } from './eager-imports.mjs';
+
 /**
  * What every bundle is built with.
  * @type {import('esbuild').BuildOptions}
@@ -17,5 +19,6 @@ export const BUNDLE_OPTIONS = {
   // yaml's Node build is CommonJS, and has debug switches in the environment that would log unmasked content.
   alias: { yaml: './node_modules/yaml/browser/index.js' },
   external: ['aws-cdk-lib', 'constructs', '@aws-cdk/toolkit-lib'],
+  plugins: [eagerImports],
   logLevel: 'warning',
 };

@@ -1,5 +1,6 @@
-import { controlsFor, describeDecision, describeProgress } from '../../core/approvals/progress.ts';
+import { describeDecision, describeProgress } from '../../core/approvals/progress.ts';
 import { readCaller } from '../../core/aws/caller.ts';
+import { nextCommand } from '../../core/channels/approval-wording.ts';
 import { type Approval, type Approver, describeApprover } from '../../core/model/remedy.ts';
 import { isoTime } from '../../core/model/time.ts';
 import type { Service } from '../../core/store/service.ts';
@@ -23,14 +24,6 @@ export function approvalJson(approval: Approval) {
     stores,
     remarks,
   };
-}
-
-/** What to type next, when it waits for a person. */
-function nextCommand(approval: Approval): string | undefined {
-  const controls = controlsFor(approval);
-  if (controls.second) return `Someone else must run: userdata-drift approve ${approval.id}`;
-  if (controls.continue) return `To go on: userdata-drift approve ${approval.id} --continue`;
-  return approval.state === 'paused' ? 'To go on: userdata-drift resume' : undefined;
 }
 
 export function printApproval(approval: Approval): void {

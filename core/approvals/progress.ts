@@ -60,7 +60,7 @@ function describeState(approval: Approval): string {
     }
     case 'scheduled':
       if (awaitsNotice(approval))
-        return "Starts after its rule's delay, which counts from this message, unless cancelled.";
+        return "Starts once people have been notified and its rule's delay has passed, unless cancelled.";
       return `Starts at ${utcMinute(notBefore)} unless cancelled.`;
     case 'running':
       return describeWork(approval);
