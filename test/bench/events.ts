@@ -1,3 +1,4 @@
+import type { SQSBatchResponse } from 'aws-lambda';
 import { range } from 'es-toolkit';
 import { MINUTE, type Sandbox, SLACK_CONFIG, startSandbox } from '../../sandbox/index.ts';
 import { userData } from './fleet.ts';
@@ -44,7 +45,7 @@ async function coldClicks(sandbox: Sandbox): Promise<Result> {
   await sandbox.settle();
   const accepted = (await sandbox.cli(['status', '--json']))
     .json()
-    .instances.filter(({ quiet }) => quiet === 'accepted');
+    .instances.filter(({ quiet }: { quiet?: string }) => quiet === 'accepted');
   if (accepted.length !== CLICKS) throw new Error(`${CLICKS} clicks accepted ${accepted.length} findings`);
   const slowest = Math.max(...seconds);
   return {
@@ -67,7 +68,8 @@ async function burst(sandbox: Sandbox): Promise<Result> {
   const lost = BURST - (counts.outdated ?? 0);
   // A dead letter is a message that has failed five times, so it is failures that are counted.
   const failed = sandbox.invocations.filter(
-    ({ error, result }) => error || result?.batchItemFailures?.length > 0,
+    ({ error, result }) =>
+      error || (result as Partial<SQSBatchResponse> | undefined)?.batchItemFailures?.length,
   ).length;
   return {
     measure: 'Burst of 1,000 events',

@@ -5,8 +5,8 @@ const { handler } = await import(String(process.argv[2]));
 
 process.on('message', async ({ event, context }) => {
   const outcome = await handler(event, { ...context, getRemainingTimeInMillis: () => 600_000 }).then(
-    (result) => ({ result }),
-    (error) => ({ error: String(error) }),
+    (result: unknown) => ({ result }),
+    (error: unknown) => ({ error: String(error) }),
   );
   process.send?.({ outcome, usage: process.resourceUsage() });
 });

@@ -21,7 +21,7 @@ build();
 console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 console.log('| Measure | Target | Measured | |\n|---|---|---|---|');
 for (const name of chosen) {
-  for (const { measure, target, measured, met } of await PARTS[name]()) {
+  for (const { measure, target, measured, met } of (await PARTS[name]?.()) ?? []) {
     console.log(`| ${measure} | ${target} | ${measured} | ${met ? 'met' : 'MISSED'} |`);
     if (!met) process.exitCode = 1;
   }

@@ -12,7 +12,9 @@ async function tryCanary(sandbox: Sandbox): Promise<void> {
   await sandbox.guests.allow(HARMLESS);
   await sandbox.publish('role-1', HARMLESS);
   await sandbox.advance(3 * MINUTE);
-  await sandbox.slack.click(sandbox.slack.posts().at(-1), 'Run now');
+  const alert = sandbox.slack.posts().at(-1);
+  if (!alert) throw new Error('The new version raised no alert');
+  await sandbox.slack.click(alert, 'Run now');
   await sandbox.advance(2 * MINUTE);
 }
 

@@ -11,13 +11,13 @@ const RUNS = 21;
 
 /** The medians of two measurements taken in turn, so that a busy moment falls on both. */
 function compare(ours: () => number, floor: () => number) {
-  const pairs = range(RUNS).map(() => [ours(), floor()]);
-  const [ms, floorMs] = [0, 1].map((side) =>
+  const pairs = range(RUNS).map(() => ({ ours: ours(), floor: floor() }));
+  const median = (side: 'ours' | 'floor') =>
     percentile(
       pairs.map((pair) => pair[side]),
       0.5,
-    ),
-  );
+    );
+  const [ms, floorMs] = [median('ours'), median('floor')];
   return {
     ratio: ms / floorMs,
     measured: `${ms.toFixed(0)} ms against ${floorMs.toFixed(0)} ms, ${times(ms / floorMs)}`,
