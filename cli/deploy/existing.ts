@@ -9,6 +9,7 @@ import type { Scope } from '../../core/model/scope.ts';
 import { readApprovals } from '../../core/store/approvals.ts';
 import { listOwedStarts } from '../../core/store/owed-starts.ts';
 import { connect, type Service } from '../../core/store/service.ts';
+import { unreadableRecords } from '../../core/store/table.ts';
 import { type AwsOptions, chosenRegion } from '../support/connect.ts';
 
 /** The config's `homeRegion`, or else the Region of `--region` or the environment. */
@@ -64,4 +65,8 @@ export async function refuseDuringRemedy({ table }: Service, change: string): Pr
       `Cannot ${change} yet: a remedy stopped ${owed.join(', ')}. Start each of those, then wait for a sweep.`,
     );
   }
+  // Both lists leave out what cannot be read, and that could be a remedy under way.
+  const [unreadable] = unreadableRecords(table);
+  if (unreadable)
+    throw new UserError(`Cannot ${change}, as a remedy may be under way. ${unreadable.message}`);
 }

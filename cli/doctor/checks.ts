@@ -4,7 +4,7 @@ import { listRows } from '../../core/store/rows.ts';
 import type { Service } from '../../core/store/service.ts';
 import { checkDeadLetters, redrive } from './dead-letters.ts';
 import { checkEventBus, checkEvents } from './events.ts';
-import { checkAlarmTopic, checkDeliveries, checkRemedies, checkSweep } from './operation.ts';
+import { checkAlarmTopic, checkDeliveries, checkRecords, checkRemedies, checkSweep } from './operation.ts';
 import { type Diagnosis, type DoctorResult, diagnose } from './result.ts';
 import { checkRolloutAlarm } from './rollout-alarms.ts';
 import { checkSlack, sendTestAlerts } from './slack.ts';
@@ -45,6 +45,7 @@ export async function runChecks(service: Service, actions: DoctorActions): Promi
     ),
     ...(config.mode === 'remediate' ? remedyChecks() : []),
     diagnose('sweep', () => checkSweep(service)),
+    diagnose('records', () => checkRecords(service)),
     diagnose('deliveries', () => checkDeliveries(service)),
     diagnose('dead-letters', () => (actions.redrive ? redrive(deployment) : checkDeadLetters(deployment))),
     diagnose('alarms', () => checkAlarmTopic(service)),

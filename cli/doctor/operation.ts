@@ -9,6 +9,7 @@ import { listOwedStarts } from '../../core/store/owed-starts.ts';
 import { readPause } from '../../core/store/pause.ts';
 import type { Service } from '../../core/store/service.ts';
 import { readSweepState } from '../../core/store/sweeps.ts';
+import { findUnreadable } from '../../core/store/unreadable.ts';
 import { consoleLink, type Diagnosis, failed, firstFew, ok, warning } from './result.ts';
 
 const ago = (time: number): string => `${ms(Math.max(Date.now() - time, 1000), { long: true })} ago`;
@@ -41,6 +42,17 @@ export async function checkDeliveries({ table }: Service): Promise<Diagnosis[]> 
       'Fix that cause. The next sweep then sends what is stuck.',
     );
   });
+}
+
+/** A sweep skips a record that it cannot read, so that instance or alert is not watched, and no alarm says so. */
+export async function checkRecords(service: Service): Promise<Diagnosis> {
+  const keys = (await findUnreadable(service)).map(({ key }) => `${key.pk} / ${key.sk}`);
+  if (keys.length === 0) return ok('Every instance, alert and approval in the table can be read.');
+  return failed(
+    `${counted(keys.length, 'record')} in the table ${service.table.name} cannot be read: ${firstFew(keys)}.`,
+    'Upgrade this CLI if the deployment is newer. Otherwise see "A record cannot be read" in docs/runbook.md.',
+    consoleLink(service.deployment, 'dynamodbv2', `#item-explorer?table=${service.table.name}`),
+  );
 }
 
 export async function checkAlarmTopic({

@@ -4,7 +4,7 @@ import { DeleteRuleCommand, DisableRuleCommand, EventBridgeClient } from '@aws-s
 import { PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SNSClient, SubscribeCommand, UnsubscribeCommand } from '@aws-sdk/client-sns';
 import { DeleteDocumentCommand, SSMClient } from '@aws-sdk/client-ssm';
-import { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
+import { DeleteCommand, DynamoDBDocumentClient, PutCommand } from '@aws-sdk/lib-dynamodb';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { putOwedStart } from '../../core/store/owed-starts.ts';
 import { transact } from '../../core/store/table.ts';
@@ -115,6 +115,21 @@ describe('doctor', () => {
         'failed rollout-alarm There is no alarm healthy in eu-west-1',
       ),
     );
+  });
+
+  it('names a record that cannot be read, which also stops destroy, since it may be a remedy under way', async () => {
+    const documents = DynamoDBDocumentClient.from(sb.client(DynamoDBClient));
+    const TableName = sb.deployment.table;
+    const Key = { pk: 'APPROVALS', sk: 'from-a-newer-release' };
+    await documents.send(new PutCommand({ TableName, Item: { ...Key, format: 2 } }));
+    const { code, lines } = await doctor();
+    const destroy = await sb.cli(['destroy', '--yes']);
+    await documents.send(new DeleteCommand({ TableName, Key }));
+    expect([code, lines]).toEqual([
+      1,
+      [`failed records 1 record in the table ${TableName} cannot be read: APPROVALS / from-a-newer-release.`],
+    ]);
+    expect([destroy.code, destroy.stderr]).toEqual([2, expect.stringContaining('a remedy may be under way')]);
   });
 
   it.each([
