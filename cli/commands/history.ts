@@ -1,4 +1,5 @@
 import { UserError } from '../../core/model/errors.ts';
+import type { HistoryEntry } from '../../core/model/history.ts';
 import { isoTime } from '../../core/model/time.ts';
 import { readHistory } from '../../core/store/history.ts';
 import { type AwsOptions, openService } from '../support/connect.ts';
@@ -10,6 +11,19 @@ import { parseSince } from '../support/times.ts';
 
 /** One instance's history is short enough to show whole. */
 const FLEET_DEFAULT = '7d';
+
+/** What an entry's actor did. A bare "By" would credit them with whatever the summary mentions last. */
+const ROLES: Record<HistoryEntry['type'], string> = {
+  seen: 'By',
+  stored: 'Written by',
+  write: 'Written by',
+  desired: 'Published by',
+  tags: 'Tagged by',
+  status: 'The user data was written by',
+  decision: 'Decided by',
+  remedy: 'The remedy was approved by',
+  ended: 'By',
+};
 
 export async function history(
   instanceIds: string[],
@@ -35,11 +49,13 @@ export async function history(
   else {
     printTable(
       ['TIME', 'INSTANCE', 'WHAT'],
-      entries.map(({ at, instanceId, summary, actor, commandId }) => [
+      entries.map(({ at, instanceId, type, summary, actor, commandId }) => [
         at.replace(/\.\d+/, ''),
         instanceId,
         oneLine(
-          [summary, actor && `By ${actor}.`, commandId && `Command ${commandId}.`].filter(Boolean).join(' '),
+          [summary, actor && `${ROLES[type]} ${actor}.`, commandId && `Command ${commandId}.`]
+            .filter(Boolean)
+            .join(' '),
         ),
       ]),
     );

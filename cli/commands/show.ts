@@ -1,9 +1,9 @@
-import { groupBy } from 'es-toolkit';
+import { groupBy, sortBy } from 'es-toolkit';
 import { type Offers, offersFor } from '../../core/approvals/offers.ts';
 import { commandLine } from '../../core/channels/alert-wording.ts';
-import { sidesOf } from '../../core/checks/sides.ts';
+import type { Judgement } from '../../core/checks/assess.ts';
 import { shortHash } from '../../core/checks/words.ts';
-import { isAccepted, isDecidable } from '../../core/findings/accept.ts';
+import { reportedVerdicts, verdictsOf } from '../../core/findings/verdicts.ts';
 import { UserError } from '../../core/model/errors.ts';
 import type { PendingStore } from '../../core/model/job.ts';
 import { type Desired, trackOf } from '../../core/model/knowledge.ts';
@@ -16,20 +16,35 @@ import { decode } from '../../core/userdata/decode.ts';
 import { diff } from '../../core/userdata/diff.ts';
 import { type AwsOptions, openService } from '../support/connect.ts';
 import type { ExitCode } from '../support/exit.ts';
-import { colourStatus, exitCodeOf, type InstanceReport, reportOf } from '../support/report.ts';
+import {
+  colourStatus,
+  describeSides,
+  exitCodeOf,
+  type InstanceReport,
+  reportOf,
+  statusLines,
+} from '../support/report.ts';
 import { parseInstanceIds, selectRows } from '../support/selection.ts';
 import { oneLine } from '../support/table.ts';
 import { colour, colourDiff, printJson } from '../support/terminal.ts';
 
-const OTHER_SIDE = { stored: 'what is stored', edit: 'the edit that was replaced', ran: 'what ran' };
-
-async function differenceOf({ deployment }: Service, row: Row) {
-  const sides = sidesOf(row);
-  if (!sides) return undefined;
+/** The diff behind each verdict that has one, starting with the verdict behind the status. */
+function differencesOf({ deployment }: Service, row: Row) {
   const load = async (hash: string) => decode(await loadContent(deployment, hash));
-  const { reasons, diff: text } = diff(await load(sides.desired), await load(sides.other));
-  return { against: sides.otherIs, reasons, text };
+  const verdicts = sortBy(verdictsOf(row), [({ fingerprint }) => fingerprint !== row.assessment.fingerprint]);
+  return Promise.all(
+    verdicts
+      .flatMap(({ sides }) => sides ?? [])
+      .map(async (sides) => {
+        const { reasons, diff: text } = diff(await load(sides.to.hash), await load(sides.from.hash));
+        return { sides, reasons, text: sides.to.is === 'edit' ? headedAsEdit(text) : text };
+      }),
+  );
 }
+
+/** A diff calls its sides live and desired, which an edit's are not. */
+const headedAsEdit = (text: string): string =>
+  text.replace(/^--- live(.*)\n\+\+\+ desired/gm, '--- before$1\n+++ after');
 
 function describeDesired({ hash, source, release, publishedAt, publishedBy, kind }: Desired): string {
   const published = kind !== 'baseline' && publishedAt && `published ${isoTime(publishedAt)}`;
@@ -69,14 +84,18 @@ function factLines(row: Row, report: InstanceReport, pending: PendingStore | und
 function optionLines(row: Row, { offers, missing, advice }: Offers, home: string): string[] {
   const command = (verb: string, ...flags: string[]): string =>
     commandLine(home, verb, row.instance.instanceId, ...flags);
-  const decidable = isDecidable(row, { by: '' }) && !isAccepted(row);
+  const open = reportedVerdicts(row).filter(({ accepted }) => !accepted);
+  const decisionsOn = ({ status, critical }: Judgement): string[] => {
+    const which = open.length > 1 ? ['--status', status] : [];
+    return [command('accept', ...which), ...(critical ? [] : [command('snooze', ...which, '--for', '24h')])];
+  };
   return [
     ...offers.flatMap(({ remedy, cost, warnings, recommended }) => [
       `${command('approve', '--remedy', remedy)}${recommended ? '  # recommended' : ''}`,
       ...[cost, ...warnings].map((sentence) => `    ${sentence}`),
     ]),
     ...advice,
-    ...(decidable ? [command('accept'), command('snooze', '--for', '24h')] : []),
+    ...open.flatMap(decisionsOn),
     ...Object.entries(groupBy(missing, ({ why }) => why)).map(
       ([why, alike]) => `No ${alike.map(({ remedy }) => remedy).join(' or ')}: ${why}`,
     ),
@@ -88,8 +107,8 @@ export async function show(instanceId: string, options: AwsOptions & { json?: bo
   const service = await openService(options);
   const [row] = (await selectRows(service, [instanceId], {})) as [Row];
   const report = reportOf(row);
-  const [difference, choices, pending] = await Promise.all([
-    differenceOf(service, row),
+  const [differences, choices, pending] = await Promise.all([
+    differencesOf(service, row),
     offersFor(service, row.ended ? [] : [row]),
     readPendingStore(service.table, row.instance),
   ]);
@@ -98,8 +117,8 @@ export async function show(instanceId: string, options: AwsOptions & { json?: bo
     const offers = choices.offers.map(({ rows: _rows, ...offer }) => offer);
     printJson({
       ...report,
-      reasons: difference?.reasons ?? [],
-      diff: difference?.text ?? '',
+      reasons: differences[0]?.reasons ?? [],
+      diff: differences[0]?.text ?? '',
       ...choices,
       offers,
       pendingStore: pending ? { approvalId: pending.approvalId, until: isoTime(pending.validUntil) } : null,
@@ -109,15 +128,16 @@ export async function show(instanceId: string, options: AwsOptions & { json?: bo
   const title = [report.instanceId, report.name, report.region, report.state].filter(Boolean).join('  ');
   const optionList = row.ended ? [] : optionLines(row, choices, service.deployment.region);
   const sections = [
-    [colour.bold(oneLine(title)), `${colourStatus(report)}: ${oneLine(report.reason)}`],
+    [
+      colour.bold(oneLine(title)),
+      ...statusLines(report).map((line) => `${colourStatus(line)}: ${oneLine(line.reason)}`),
+    ],
     factLines(row, report, pending),
-    difference
-      ? [
-          colour.bold(`From ${OTHER_SIDE[difference.against]} (-) to desired (+)`),
-          ...difference.reasons.map(oneLine),
-          colourDiff(difference.text),
-        ]
-      : [],
+    ...differences.map(({ sides, reasons, text }) => [
+      colour.bold(describeSides(sides)),
+      ...reasons.map(oneLine),
+      colourDiff(text),
+    ]),
     optionList.length > 0 ? [colour.bold('Options'), ...optionList] : [],
   ];
   console.log(

@@ -1,8 +1,11 @@
+import pMap from 'p-map';
 import { snoozeFinding } from '../../core/findings/snooze.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { DAY, isoTime } from '../../core/model/time.ts';
-import { type DecideOptions, decide } from '../support/decide.ts';
+import { saveFleetSnooze } from '../../core/store/fleet-snoozes.ts';
+import { CHANGED_MEANWHILE, type DecideOptions, decide, type Outcome } from '../support/decide.ts';
 import type { ExitCode } from '../support/exit.ts';
+import { parseInstanceIds } from '../support/selection.ts';
 import { parseDuration } from '../support/times.ts';
 
 const MAX_DAYS = 90;
@@ -11,10 +14,29 @@ export function snooze(instanceIds: string[], options: DecideOptions & { for: st
   const duration = parseDuration(options.for, '--for');
   if (duration > MAX_DAYS * DAY)
     throw new UserError(`A snooze lasts ${MAX_DAYS} days at most. For longer, use accept.`);
-  const until = Date.now() + duration;
+  const at = Date.now();
+  const until = at + duration;
+  const later =
+    parseInstanceIds(instanceIds).length > 0 ? '' : ', with any like them on instances launched meanwhile';
   return decide(instanceIds, options, {
     done: 'snoozed',
-    until: `until ${isoTime(until)}`,
-    apply: (service, ref, decision) => snoozeFinding(service, ref, { ...decision, until }),
+    until: `until ${isoTime(until)}${later}`,
+    objection: ({ critical }) =>
+      critical ? 'it is critical, and a critical finding cannot be snoozed. Accept it by its id' : undefined,
+    async apply(selected, { service, by, filter }) {
+      if (filter) await saveFleetSnooze(service.table, { filter, by, at, until });
+      return pMap(
+        selected,
+        async ({ row, verdict }): Promise<Outcome> => {
+          const done = await snoozeFinding(service, row.instance, {
+            by,
+            fingerprint: verdict.fingerprint,
+            until,
+          });
+          return done ? { row, verdict } : { row, why: CHANGED_MEANWHILE };
+        },
+        { concurrency: 4 },
+      );
+    },
   });
 }

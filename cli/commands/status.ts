@@ -29,7 +29,7 @@ export async function status(
 ): Promise<ExitCode> {
   const service = await openService(options);
   const [rows, sweep] = await Promise.all([
-    selectRows(service, instanceIds, options),
+    selectRows(service, instanceIds, options, { byAnyFinding: true }),
     readSweepState(service.table),
   ]);
   const instances = rows.map(reportOf);

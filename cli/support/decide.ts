@@ -1,67 +1,106 @@
-import pMap from 'p-map';
+// What `accept` and `snooze` share: choose a finding of each instance, decide it as it was read, and report.
 import { readCaller } from '../../core/aws/caller.ts';
-import { type Decision, isAccepted, isDecidable } from '../../core/findings/accept.ts';
-import type { InstanceRef } from '../../core/model/instance.ts';
+import type { Judgement } from '../../core/checks/assess.ts';
+import { fitsFilter } from '../../core/findings/filter.ts';
+import { reportedVerdicts } from '../../core/findings/verdicts.ts';
 import { counted } from '../../core/model/plural.ts';
 import type { Row } from '../../core/model/row.ts';
+import type { FindingFilter } from '../../core/store/fleet-snoozes.ts';
 import type { Service } from '../../core/store/service.ts';
 import { type AwsOptions, openService, warn } from './connect.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { printReports, reportOf } from './report.ts';
-import { type Filters, parseInstanceIds, requireSelection, selectRows } from './selection.ts';
+import { type Filters, parseFilter, parseInstanceIds, requireSelection, selectRows } from './selection.ts';
 import { printJson } from './terminal.ts';
 
 export type DecideOptions = AwsOptions & Filters & { dryRun?: boolean; json?: boolean };
+
+export const CHANGED_MEANWHILE = 'it has just changed, so look at it again';
+
+/** One instance, and the finding that is decided on. `why` says why it is not. */
+export type Selected = { row: Row; verdict: Judgement; why?: undefined };
+export type Outcome = Selected | { row: Row; verdict?: Judgement; why: string; approvalId?: string };
+
+export interface DecisionContext {
+  service: Service;
+  /** The caller's ARN. */
+  by: string;
+  /** Absent when instances were named. */
+  filter: FindingFilter | undefined;
+}
 
 interface Verb {
   /** The JSON key that lists the instances, and the word for the summary. */
   done: 'accepted' | 'snoozed';
   /** Ends the summary. */
   until: string;
-  apply(service: Service, ref: InstanceRef, decision: Decision): Promise<boolean>;
+  /** Why this finding may not be decided on so, if it may not. */
+  objection(verdict: Judgement, isNamed: boolean): string | undefined;
+  apply(selected: Selected[], context: DecisionContext): Promise<Outcome[]>;
 }
 
-const CONCURRENCY = 4;
-
-function whyNot(row: Row, named: boolean): string | undefined {
-  if (row.ended) return `it is ${row.ended.as}`;
-  if (!isDecidable(row, { by: '' })) return `it is ${row.assessment.status}`;
-  if (isAccepted(row)) return 'it is accepted already';
-  return row.assessment.critical && !named ? 'it is critical, so it must be named by its id' : undefined;
+/** The first of an instance's open findings that may be decided on. Undefined if a filter has nothing to say of it. */
+function choose(row: Row, verdicts: Judgement[], verb: Verb, isNamed: boolean): Outcome | undefined {
+  const open = row.ended ? [] : verdicts.filter(({ accepted }) => !accepted);
+  const verdict = open.find((each) => !verb.objection(each, isNamed));
+  if (verdict) return { row, verdict };
+  const objection = open[0] && verb.objection(open[0], isNamed);
+  if (objection) return { row, why: objection };
+  if (!isNamed) return undefined;
+  if (row.ended) return { row, why: `it is ${row.ended.as}` };
+  return { row, why: verdicts.length > 0 ? 'it is accepted already' : `it is ${row.assessment.status}` };
 }
 
-/** What `accept` and `snooze` share: choose the findings, decide each as it was read, and report. */
+/** A decision is on one finding. The instance's others stay open, except those that a snooze quiets with it. */
+function warnOfOthers({ row, verdict }: Selected, { done }: Verb): void {
+  const others = reportedVerdicts(row).filter(
+    ({ check, accepted, critical }) =>
+      check !== verdict.check && !accepted && (done === 'accepted' || critical),
+  );
+  for (const { status, critical } of others) {
+    const finding = critical ? `${status} (critical)` : status;
+    warn(`${row.instance.instanceId} is also ${finding}, which is not ${done} with it.`);
+  }
+}
+
 export async function decide(instanceIds: string[], options: DecideOptions, verb: Verb): Promise<ExitCode> {
   requireSelection(instanceIds, options);
-  const named = parseInstanceIds(instanceIds).length > 0;
+  const isNamed = parseInstanceIds(instanceIds).length > 0;
   const service = await openService(options);
-  const selected = await selectRows(service, instanceIds, options);
-  const rows = named ? selected : selected.filter((row) => whyNot(row, true) === undefined);
+  const filter = parseFilter(service, options);
+  const chosen = (await selectRows(service, instanceIds, options, { byAnyFinding: true })).flatMap((row) => {
+    const fitting = reportedVerdicts(row).filter((each) => fitsFilter(service.config, row, each, filter));
+    return choose(row, fitting, verb, isNamed) ?? [];
+  });
   const { arn: by } = await readCaller(service.deployment);
 
-  const refusalOf = async (row: Row): Promise<string | undefined> => {
-    const refusal = whyNot(row, named);
-    if (refusal || options.dryRun) return refusal;
-    const applied = await verb.apply(service, row.instance, { by, fingerprint: row.assessment.fingerprint });
-    return applied ? undefined : 'it has just changed, so look at it again';
-  };
-  const results = await pMap(rows, async (row) => ({ row, why: await refusalOf(row) }), {
-    concurrency: CONCURRENCY,
-  });
-  const decided = results.filter(({ why }) => !why).map(({ row }) => row);
-  const skipped = results
-    .filter(({ why }) => why)
-    .map(({ row, why }) => ({ instanceId: row.instance.instanceId, why }));
+  const selected = chosen.filter((each) => each.why === undefined);
+  const context = { service, by, filter: isNamed ? undefined : filter };
+  const applied = options.dryRun ? selected : await verb.apply(selected, context);
+  const decided = applied.filter((each) => each.why === undefined);
+  const skipped = [...chosen, ...applied].flatMap(({ row, why, ...rest }) =>
+    why
+      ? [
+          {
+            instanceId: row.instance.instanceId,
+            why,
+            ...('approvalId' in rest && { approvalId: rest.approvalId }),
+          },
+        ]
+      : [],
+  );
 
   for (const { instanceId, why } of skipped) warn(`${instanceId} was not ${verb.done}: ${why}.`);
+  for (const each of decided) warnOfOthers(each, verb);
   if (options.json) {
-    printJson({
-      [verb.done]: decided.map(({ instance }) => instance.instanceId),
-      skipped,
-      dryRun: options.dryRun === true,
-    });
+    const ids = decided.map(({ row }) => row.instance.instanceId);
+    printJson({ [verb.done]: ids, skipped, dryRun: options.dryRun === true });
   } else {
-    if (options.dryRun && decided.length > 0) printReports(decided.map(reportOf), { all: true });
+    if (options.dryRun && decided.length > 0)
+      printReports(
+        decided.map(({ row }) => reportOf(row)),
+        { all: true },
+      );
     console.log(
       `${counted(decided.length, 'finding')} ${options.dryRun ? 'would be ' : ''}${verb.done} ${verb.until}.`,
     );

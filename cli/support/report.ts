@@ -1,16 +1,30 @@
-import { countBy, groupBy, sortBy } from 'es-toolkit';
-import { ranIsDesired } from '../../core/checks/assess.ts';
+import { countBy, groupBy, partition, sortBy } from 'es-toolkit';
+import { isNote, opensFinding } from '../../core/checks/assess.ts';
+import type { Sides } from '../../core/checks/check.ts';
+import { ranIsDesired } from '../../core/checks/ran.ts';
 import { describeRan } from '../../core/checks/words.ts';
+import { checkFindings, findingOf, verdictsOf } from '../../core/findings/verdicts.ts';
 import { describeActor } from '../../core/model/actor.ts';
-import { trackOf } from '../../core/model/knowledge.ts';
+import { isComparedWithCode, trackOf } from '../../core/model/knowledge.ts';
 import { counted } from '../../core/model/plural.ts';
 import type { Row } from '../../core/model/row.ts';
-import { isDrift, STATUSES, type Status } from '../../core/model/status.ts';
+import { STATUSES, type Status } from '../../core/model/status.ts';
 import { isoTime } from '../../core/model/time.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { sourceOf } from './selection.ts';
 import { oneLine, printTable } from './table.ts';
 import { colour } from './terminal.ts';
+
+/** What one check reports of an instance. */
+export interface FindingReport {
+  check: string;
+  status: string;
+  reason: string;
+  critical: boolean;
+  changedBy: string | null;
+  /** Why a deployment does not alert on it. A `note` never does. */
+  quiet: string | null;
+}
 
 /** One instance in the JSON of `scan`, `status` and `show`. The keys are public: add, never rename. */
 export interface InstanceReport {
@@ -20,7 +34,10 @@ export interface InstanceReport {
   state: string | null;
   status: Status;
   reason: string;
+  /** Its status is critical, or it has an open finding that is. */
   critical: boolean;
+  /** False if it was compared only with its baseline, or could not be compared. */
+  compared: boolean;
   source: string | null;
   release: string | null;
   ran: 'desired' | 'other' | 'unknown';
@@ -30,17 +47,39 @@ export interface InstanceReport {
   hashes: Record<'desired' | 'stored' | 'ran', string | null>;
   /** Why a deployment does not alert on it. */
   quiet: string | null;
+  /** From every check, whichever gives `status`. */
+  findings: FindingReport[];
 }
 
-type Judged = Pick<Row, 'instance' | 'knowledge' | 'assessment'> & Partial<Pick<Row, 'findings' | 'ended'>>;
+type Judged = Pick<Row, 'instance' | 'knowledge' | 'assessment'> &
+  Partial<Pick<Row, 'findings' | 'otherFindings' | 'ended'>>;
 
 const RAN = { true: 'desired', false: 'other', undefined: 'unknown' } as const;
+
+function findingReports(judged: Judged): FindingReport[] {
+  const findings = checkFindings(judged);
+  return verdictsOf(judged)
+    .filter((verdict) => opensFinding(verdict) || isNote(verdict))
+    .map((verdict) => ({
+      check: verdict.check,
+      status: verdict.status,
+      reason: verdict.reason,
+      critical: verdict.critical === true,
+      changedBy: verdict.change?.actor ? describeActor(verdict.change.actor) : null,
+      quiet: judged.ended?.as ?? (isNote(verdict) ? 'note' : findingOf(findings, verdict)?.quiet) ?? null,
+    }));
+}
+
+const SETTLED = ['accepted', 'snoozed', 'owned', 'terminated', 'excluded', 'note'];
+
+const isOpen = ({ quiet }: Pick<FindingReport, 'quiet'>): boolean => !SETTLED.includes(quiet ?? '');
 
 export function reportOf(judged: Judged): InstanceReport {
   const { instance, knowledge, assessment, findings, ended } = judged;
   const { status, reason, critical, subject, change } = assessment;
   const track = trackOf(knowledge, subject);
   const finding = status === 'unknown' ? findings?.unknown : findings?.drift;
+  const reports = findingReports(judged);
   return {
     instanceId: instance.instanceId,
     region: instance.region,
@@ -48,7 +87,8 @@ export function reportOf(judged: Judged): InstanceReport {
     state: ended?.as === 'terminated' ? ended.as : instance.state,
     status,
     reason,
-    critical,
+    critical: critical || reports.some((each) => each.critical && isOpen(each)),
+    compared: isComparedWithCode(knowledge),
     source: sourceOf(judged) ?? null,
     release: track.desired?.release ?? null,
     ran: track.desired ? RAN[`${ranIsDesired(track)}`] : 'unknown',
@@ -61,53 +101,88 @@ export function reportOf(judged: Judged): InstanceReport {
       ran: track.ran?.hash ?? null,
     },
     quiet: ended?.as ?? finding?.quiet ?? null,
+    findings: reports,
   };
 }
 
-const SETTLED = ['accepted', 'snoozed', 'owned', 'terminated', 'excluded'];
-
 /** Drift that was found outweighs what could not be told. Reports that are not `whole` may lack some. */
 export function exitCodeOf(reports: InstanceReport[], { whole = true } = {}): ExitCode {
-  const open = reports.filter(({ quiet }) => !SETTLED.includes(quiet ?? ''));
-  if (open.some(({ status }) => isDrift(status))) return EXIT.found;
-  return !whole || open.some(({ status }) => status === 'unknown') ? EXIT.undecided : EXIT.ok;
+  const open = reports.flatMap(({ findings }) => findings).filter(isOpen);
+  if (open.some(({ status }) => status !== 'unknown')) return EXIT.found;
+  return !whole || open.length > 0 ? EXIT.undecided : EXIT.ok;
 }
 
-export function colourStatus({ status, critical, quiet }: InstanceReport): string {
+export function colourStatus({
+  status,
+  critical,
+  quiet,
+}: Omit<FindingReport, 'check' | 'reason' | 'changedBy'>): string {
   const label = [status, critical && '(critical)', quiet && `(${quiet})`].filter(Boolean).join(' ');
-  if (status === 'modified' || status === 'failed') return colour.red(label);
+  if (critical || status === 'modified' || status === 'failed') return colour.red(label);
   if (status === 'in-sync' || status === 'patched') return colour.green(label);
-  return status === 'unmanaged' ? colour.dim(label) : colour.yellow(label);
+  return status === 'unmanaged' || quiet === 'note' ? colour.dim(label) : colour.yellow(label);
+}
+
+const SIDES = {
+  stored: 'what is stored',
+  ran: 'what last ran',
+  desired: 'desired',
+  'before-edit': 'before the edit',
+  edit: 'after the edit',
+};
+
+/** The heading of a diff. */
+export const describeSides = ({ from, to }: Sides): string =>
+  `From ${SIDES[from.is]} (-) to ${SIDES[to.is]} (+)`;
+
+/** An instance's status, and then each of its findings that the status does not give. */
+export function statusLines(report: InstanceReport): Omit<FindingReport, 'check'>[] {
+  const leading = report.findings.find(
+    ({ status, reason }) => status === report.status && reason === report.reason,
+  );
+  return [leading ?? { ...report, critical: false }, ...report.findings.filter((each) => each !== leading)];
 }
 
 export function countStatuses(reports: InstanceReport[]): Partial<Record<Status, number>> {
   return countBy(reports, ({ status }) => status);
 }
 
-/** Instances that share a reason go in one table under it. */
+const RAN_CELLS = { desired: 'desired', other: 'another version', unknown: 'unknown' };
+
+/** Such as "3 outdated, 11 unchanged, not compared with code". */
+function summarize(reports: InstanceReport[]): string {
+  const [unchanged, others] = partition(reports, ({ status, compared }) => status === 'in-sync' && !compared);
+  const counts = countStatuses(others);
+  const parts = STATUSES.filter((status) => counts[status]).map((status) => `${counts[status]} ${status}`);
+  if (unchanged.length > 0) parts.push(`${unchanged.length} unchanged, not compared with code`);
+  return parts.join(', ');
+}
+
+/** Instances that share a reason go in one table under it. An instance is listed once for each of its findings. */
 export function printReports(reports: InstanceReport[], { all }: { all: boolean }): void {
-  const listed = reports.filter(({ status }) => all || (status !== 'in-sync' && status !== 'unmanaged'));
-  const ordered = sortBy(listed, [({ status }) => STATUSES.indexOf(status)]);
-  for (const [reason, alike] of Object.entries(groupBy(ordered, (report) => report.reason))) {
+  const lines = reports
+    .flatMap((report) => statusLines(report).map((line) => ({ ...line, report })))
+    .filter(
+      ({ status, quiet }) => quiet !== 'note' && (all || (status !== 'in-sync' && status !== 'unmanaged')),
+    );
+  const ordered = sortBy(lines, [({ status }) => (STATUSES as readonly string[]).indexOf(status)]);
+  for (const [reason, alike] of Object.entries(groupBy(ordered, (line) => line.reason))) {
     console.log(oneLine(reason));
     printTable(
-      ['STATUS', 'INSTANCE', 'REGION', 'NAME', 'SOURCE', 'RAN', 'CHANGED BY'],
-      alike.map((report) => {
-        const { instanceId, region, name, source, ran, changedBy } = report;
-        return [
-          colourStatus(report),
-          ...[instanceId, region, name, source, ran, changedBy].map((cell) => oneLine(cell ?? '-')),
-        ];
+      ['STATUS', 'INSTANCE', 'REGION', 'NAME', 'SOURCE', 'LAST RAN', 'CHANGED BY'],
+      alike.map((line) => {
+        const { instanceId, region, name, source, ran } = line.report;
+        const cells = [instanceId, region, name, source, RAN_CELLS[ran], line.changedBy];
+        return [colourStatus(line), ...cells.map((cell) => oneLine(cell ?? '-'))];
       }),
     );
     console.log();
   }
-  const counts = countStatuses(reports);
-  const parts = STATUSES.filter((status) => counts[status]).map((status) => `${counts[status]} ${status}`);
-  const hidden = listed.length < reports.length ? ' Pass --all to list every one.' : '';
+  const isWhole = new Set(lines.map(({ report }) => report)).size === reports.length;
+  const hidden = isWhole ? '' : ' Pass --all to list every one.';
   console.log(
-    parts.length > 0
-      ? `${counted(reports.length, 'instance')}: ${parts.join(', ')}.${hidden}`
+    reports.length > 0
+      ? `${counted(reports.length, 'instance')}: ${summarize(reports)}.${hidden}`
       : 'No instances.',
   );
 }

@@ -1,16 +1,19 @@
-import { compact, sortBy, uniq } from 'es-toolkit';
-import { teamOf } from '../../core/findings/routing.ts';
+import { sortBy, uniq } from 'es-toolkit';
+import { CHECKS, topicOf } from '../../core/checks/index.ts';
+import { type FilterNames, fitsFilter, NAMED_FILTERS, namesOf } from '../../core/findings/filter.ts';
+import { reportedVerdicts } from '../../core/findings/verdicts.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { INSTANCE_ID } from '../../core/model/instance.ts';
-import { trackOf } from '../../core/model/knowledge.ts';
+import { subjectSchema, trackOf } from '../../core/model/knowledge.ts';
 import type { Row } from '../../core/model/row.ts';
-import { STATUSES, type Status } from '../../core/model/status.ts';
+import { STATUSES } from '../../core/model/status.ts';
+import type { FindingFilter } from '../../core/store/fleet-snoozes.ts';
 import { listRows, readRows } from '../../core/store/rows.ts';
 import type { Service } from '../../core/store/service.ts';
 import { regionsOf } from '../../core/store/service.ts';
 import { parseRegion } from './connect.ts';
 
-/** Each that is given must fit. */
+/** The filter flags, as typed. Each that is given must fit. */
 export interface Filters {
   /** Comma-separated. */
   status?: string;
@@ -35,12 +38,14 @@ export function parseInstanceIds(typed: string[]): string[] {
   return ids;
 }
 
-function parseStatuses(list: string): Status[] {
+function parseStatuses(list: string): string[] {
+  const topics = CHECKS.flatMap((check) => Object.keys(check.topics));
+  const statuses = uniq([...STATUSES, ...topics.filter((topic) => topicOf({ topic }).alerts !== 'never')]);
   const entries = splitList(list.toLowerCase());
   // An empty shell variable is a mistake too.
   return (entries.length > 0 ? entries : [list]).map((typed) => {
-    const status = STATUSES.find((known) => known === typed);
-    if (!status) throw new UserError(`"${typed}" is not a status. Use ${STATUSES.join(', ')}.`);
+    const status = statuses.find((known) => known === typed);
+    if (!status) throw new UserError(`"${typed}" is not a status. Use ${statuses.join(', ')}.`);
     return status;
   });
 }
@@ -66,24 +71,10 @@ async function namedRows({ table, scopes }: Service, ids: string[]): Promise<Row
   );
 }
 
-const NAMED_FILTERS = ['source', 'release', 'team', 'group'] as const;
 const NAMES_SHOWN = 10;
 
-type Names = Record<(typeof NAMED_FILTERS)[number], string | undefined>;
-
-/** One set for its user data, and one for its thin bootstrap's script. The set behind its status comes first. */
-function namesOf({ config }: Service, { instance, knowledge, assessment }: Row): Names[] {
-  const tracks = uniq([trackOf(knowledge, assessment.subject), knowledge.userData, knowledge.script]);
-  return compact(tracks).map(({ problem, desired }) => ({
-    source: problem?.source ?? desired?.source,
-    release: desired?.release,
-    team: teamOf(config, instance.tags)?.name,
-    group: instance.groupName,
-  }));
-}
-
 /** A misspelt name selects nothing, which must not pass for a fleet with nothing to act on. */
-function requireKnownNames(candidates: Names[], filters: Filters): void {
+function requireKnownNames(candidates: FilterNames[], filters: Filters): void {
   for (const filter of NAMED_FILTERS) {
     const wanted = filters[filter];
     const known = uniq(candidates.flatMap((names) => names[filter] ?? [])).sort();
@@ -102,28 +93,43 @@ function parseWatchedRegion(service: Service, typed: string): string {
   throw new UserError(`${region} is not watched. Use ${regions.join(', ')}, or add it to regions.`);
 }
 
-/** The named instances or, with none named, all that are watched; then filtered. */
-export async function selectRows(service: Service, instanceIds: string[], filters: Filters): Promise<Row[]> {
-  const ids = parseInstanceIds(instanceIds);
-  const statuses = filters.status === undefined ? undefined : parseStatuses(filters.status);
+export function parseFilter(service: Service, filters: Filters): FindingFilter {
+  const { status, source, release, team, group } = filters;
+  const statuses = status === undefined ? undefined : parseStatuses(status).sort();
   const region = filters.in === undefined ? undefined : parseWatchedRegion(service, filters.in);
-  const rows = await (ids.length > 0 ? namedRows(service, ids) : listRows(service.table, service.scopes));
-  if (ids.length === 0)
-    requireKnownNames(
-      rows.flatMap((row) => namesOf(service, row)),
-      filters,
-    );
+  return { statuses, region, source, release, team, group };
+}
 
-  const hasNames = (names: Names): boolean =>
-    NAMED_FILTERS.every((filter) => filters[filter] === undefined || filters[filter] === names[filter]);
+/**
+ * The named instances or, with none named, all that are watched; then filtered by their status or, with
+ * `byAnyFinding`, also by their other findings.
+ */
+export async function selectRows(
+  service: Service,
+  instanceIds: string[],
+  filters: Filters,
+  { byAnyFinding = false } = {},
+): Promise<Row[]> {
+  const { config } = service;
+  const ids = parseInstanceIds(instanceIds);
+  const filter = parseFilter(service, filters);
+  const rows = await (ids.length > 0 ? namedRows(service, ids) : listRows(service.table, service.scopes));
+  if (ids.length === 0) {
+    const names = rows.flatMap((row) =>
+      subjectSchema.options.map((subject) => namesOf(config, row, subject)),
+    );
+    requireKnownNames(names, filters);
+  }
+
   const fits = (row: Row): boolean => {
-    // Accepting a script's drift by its name must not accept an edit of the loader.
-    const names = namesOf(service, row).slice(0, row.assessment.status === 'in-sync' ? undefined : 1);
+    const { status, subject } = row.assessment;
+    // An instance that is in sync is so in its user data and in its script, so either's names select it.
+    const subjects = status === 'in-sync' ? subjectSchema.options : [subject];
+    const fitsRow = (verdict: Parameters<typeof fitsFilter>[2]) => fitsFilter(config, row, verdict, filter);
     return (
       (ids.length > 0 || !row.ended) &&
-      (statuses?.includes(row.assessment.status) ?? true) &&
-      (region === undefined || region === row.instance.region) &&
-      names.some(hasNames)
+      (subjects.some((each) => fitsRow({ status, subject: each })) ||
+        (byAnyFinding && reportedVerdicts(row).some(fitsRow)))
     );
   };
   return sortBy(rows.filter(fits), [

@@ -1,139 +1,72 @@
-import {
-  type Attempt,
-  type Change,
-  isDesired,
-  type Knowledge,
-  type Subject,
-  type Track,
-  trackOf,
-} from '../model/knowledge.ts';
-import { type Assessment, isDrift, type Status } from '../model/status.ts';
+import { groupBy, minBy } from 'es-toolkit';
+import type { Knowledge, Subject } from '../model/knowledge.ts';
+import { type Assessment, STATUSES, type Status } from '../model/status.ts';
 import { sha256 } from '../userdata/hash.ts';
-import { explainFailure, explainModified, REASONS } from './words.ts';
-import { type Alarm, standingAlarms } from './writes.ts';
+import type { Verdict } from './check.ts';
+import { CHECKS, TOPIC_NAMES, topicOf } from './index.ts';
 
-const NO_USER_DATA = sha256(new Uint8Array());
+export { ranIsDesired } from './ran.ts';
 
-type Verdict = Pick<Assessment, 'status' | 'reason' | 'change'> & { critical?: boolean };
-
-/** Whether what ran is desired. Undefined when nobody can tell. */
-export function ranIsDesired(track: Track): boolean | undefined {
-  if (!track.ran || track.ran.evidence === 'new-root-volume') return undefined;
-  return isDesired(track, track.ran.hash);
+/** A verdict, with the check that gave it and the fingerprint that buttons carry. */
+export interface Judgement extends Verdict {
+  check: string;
+  subject?: Subject | undefined;
+  fingerprint: string;
 }
 
-function failedAttempt(track: Track, now: number): Attempt | undefined {
-  const { attempt } = track;
-  if (!attempt || attempt.outcome === 'succeeded' || !isDesired(track, attempt.hash)) return undefined;
-  return attempt.outcome === 'started' && now < attempt.deadline ? undefined : attempt;
+/** What every check says of an instance. */
+export function judgeAll(knowledge: Knowledge, now: number): Judgement[] {
+  return CHECKS.flatMap(({ name, subject, judge }) => {
+    const verdict = judge(knowledge, now);
+    if (!verdict) return [];
+    const decidedOn = verdict.decidedOn ?? [name, verdict.status, verdict.cause];
+    const fingerprint = sha256(Buffer.from(JSON.stringify(decidedOn))).slice(0, 32);
+    return [{ ...verdict, check: name, subject, fingerprint }];
+  });
 }
 
-function cannotTell({ problem, sourceLost, desired }: Track): Verdict | undefined {
-  if (problem) return { status: 'unknown', reason: `${problem.source}: ${problem.why}` };
-  if (sourceLost) return { status: 'unknown', reason: `${desired?.source}: ${REASONS.sourceLost}` };
-  return undefined;
-}
+/** True for a verdict that is worth recording in the history, and is no reason to alert. */
+export const isNote = ({ status }: Verdict): boolean => topicOf({ topic: status }).alerts === 'never';
 
-const changeOf = ({ write, seenAt, to }: Change): Verdict['change'] => ({
-  at: write?.at ?? seenAt,
-  actor: write?.actor,
-  hash: to,
-});
+export const opensFinding = (verdict: Verdict): boolean =>
+  TOPIC_NAMES.includes(verdict.status) && !isNote(verdict);
 
-function judgeUserData(knowledge: Knowledge, alarms: Alarm[], now: number): Verdict {
-  const { stored, readProblem, userData: track } = knowledge;
-  if (readProblem || !stored) return { status: 'unknown', reason: readProblem ?? REASONS.notRead };
-  const unknown = cannotTell(track);
-  if (unknown) return unknown;
-  if (!track.desired) return { status: 'unmanaged', reason: REASONS.unmanaged };
+const precedence = ({ status }: Verdict): number => STATUSES.indexOf(status as Status);
 
-  const storedIsDesired = isDesired(track, stored.hash);
-  const ran = ranIsDesired(track);
-  const last = knowledge.changes.at(-1);
-  const change = last && changeOf(last);
+const QUIET_STATUSES = ['patched', 'in-sync', 'unmanaged'];
 
-  const alarm = alarms.at(-1);
-  if (alarm) {
-    const reason = explainModified(knowledge, alarm.hash, true);
-    return {
-      status: 'modified',
-      reason,
-      critical: true,
-      change: { at: alarm.at, actor: alarm.write?.actor, hash: alarm.hash },
-    };
-  }
-  if (!storedIsDesired && last?.wanted === false) {
-    return {
-      status: 'modified',
-      reason: explainModified(knowledge, last.to, last.critical),
-      critical: last.critical,
-      change,
-    };
-  }
-
-  const failure = failedAttempt(track, now);
-  if (failure) return { status: 'failed', reason: explainFailure(failure) };
-  if (!storedIsDesired)
-    return ran
-      ? { status: 'patched', reason: REASONS.patched }
-      : { status: 'outdated', reason: REASONS.outdated };
-  // Clearing user data, as is done to remove a secret, leaves nothing to run.
-  if (ran === false && stored.hash !== NO_USER_DATA)
-    return { status: 'not-run', reason: REASONS.notRun, change };
-  return { status: 'in-sync', reason: ran ? REASONS.inSync : REASONS.storedInSync };
-}
-
-function judgeScript(track: Track, now: number): Verdict {
-  const unknown = cannotTell(track);
-  if (unknown) return unknown;
-  const failure = failedAttempt(track, now);
-  if (failure) return { status: 'failed', reason: explainFailure(failure) };
-  const ran = ranIsDesired(track);
-  if (ran === false) return { status: 'outdated', reason: REASONS.scriptOutdated };
-  return { status: 'in-sync', reason: ran ? REASONS.scriptInSync : REASONS.scriptUnknown };
-}
-
-function complete(
-  verdict: Verdict,
-  subject: Subject,
-  knowledge: Knowledge,
-  alarms: Alarm[] = [],
-): Assessment {
-  const { status, critical = false } = verdict;
-  const track = trackOf(knowledge, subject);
-  const failure = status === 'failed' ? track.attempt : undefined;
-  const accepted =
-    isDrift(status) &&
-    track.accepted !== undefined &&
-    alarms.length === 0 &&
-    (failure?.at ?? 0) <= track.accepted.at;
-  const decidedOn = [
-    subject,
-    status,
-    knowledge.stored?.hash,
-    track.desired?.hash,
-    failure?.approvalId,
-    // Not their times or actors, which CloudTrail may yet fill in.
-    alarms.map(({ hash }) => hash),
-    status === 'unknown' && verdict.reason,
-  ];
-  const fingerprint = sha256(Buffer.from(JSON.stringify(decidedOn))).slice(0, 32);
-  return { ...verdict, subject, critical, accepted, fingerprint };
-}
-
-const QUIET_STATUSES: Status[] = ['patched', 'in-sync', 'unmanaged'];
-
-/** Lower is shown first. Among equals the user data goes before the script that it fetches. */
-function rank({ status, accepted }: Assessment): number {
+/** Lower is shown first: open findings, then accepted ones, then the statuses that open none. */
+function urgency({ status, accepted }: Verdict): number {
   if (QUIET_STATUSES.includes(status)) return 2 + QUIET_STATUSES.indexOf(status);
   return accepted ? 1 : 0;
 }
 
-/** The one place where a status is decided. */
+/**
+ * The verdict that gives an instance its one `status`. Remedies act on it, so a subject that cannot be read is
+ * `unknown` whatever else is known of it. Among equals, the user data goes before the script that it fetches.
+ */
+export function leadingVerdict(verdicts: Judgement[]): Judgement {
+  const bySubject = groupBy(
+    verdicts.filter(({ subject }) => subject),
+    ({ subject }) => String(subject),
+  );
+  const ofSubject = minBy(Object.values(bySubject), (alike) => Math.min(...alike.map(urgency))) ?? [];
+  const leading =
+    ofSubject.find(({ status }) => status === 'unknown') ??
+    minBy(ofSubject, (verdict) => urgency(verdict) * STATUSES.length + precedence(verdict));
+  if (!leading) throw new Error('Neither the user data check nor the edit check gave a verdict');
+  return leading;
+}
+
+/** A verdict in the form in which rows store it. `fallback` is the status for a verdict that has none of `STATUSES`. */
+export function asAssessment(verdict: Judgement, fallback: Status = 'unknown'): Assessment {
+  const { subject = 'userData', reason, critical = false, change, fingerprint } = verdict;
+  const status = STATUSES.find((known) => known === verdict.status) ?? fallback;
+  // Format 1 records the Accept of an `unknown` in its finding alone.
+  const accepted = verdict.accepted === true && status !== 'unknown';
+  return { status, subject, reason, critical, accepted, change, fingerprint };
+}
+
 export function assess(knowledge: Knowledge, now: number): Assessment {
-  const alarms = standingAlarms(knowledge);
-  const userData = complete(judgeUserData(knowledge, alarms, now), 'userData', knowledge, alarms);
-  if (!knowledge.script) return userData;
-  const script = complete(judgeScript(knowledge.script, now), 'script', knowledge);
-  return rank(script) < rank(userData) ? script : userData;
+  return asAssessment(leadingVerdict(judgeAll(knowledge, now)));
 }

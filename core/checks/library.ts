@@ -5,7 +5,7 @@ import { decode } from '../userdata/decode.ts';
 import { sha256 } from '../userdata/hash.ts';
 import { timing } from '../userdata/timing.ts';
 
-/** The content that a batch of checks has met, by hash. A fleet shares most of it, so answers are remembered. */
+/** The contents that a batch of instances has needed, by hash. A fleet shares most of it, so answers are remembered. */
 export interface Library {
   add(bytes: Uint8Array): string;
   bytesOf(hash: string): Promise<Uint8Array>;
@@ -14,7 +14,7 @@ export interface Library {
   timingOf(hash: string): Promise<Stored['timing']>;
 }
 
-/** `loadEarlier` fetches content that an earlier check saw. */
+/** `loadEarlier` fetches content that an earlier batch saw. */
 export function createLibrary(loadEarlier: (hash: string) => Promise<Uint8Array>): Library {
   const contents = new Map<string, Promise<Uint8Array>>();
   const bytesOf = memoize(loadEarlier, { cache: contents });

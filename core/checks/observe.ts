@@ -1,11 +1,12 @@
 import type { Instance } from '../model/instance.ts';
 import { type Change, executesAtBoot, type Knowledge, type Stored } from '../model/knowledge.ts';
 import { MINUTE } from '../model/time.ts';
-import { forgetOldChanges, hasWriteAfterLastChange } from './writes.ts';
+import { hasWriteAfterLastChange } from './writes.ts';
 
 /** EC2's reads are eventually consistent. One made this long after a write is taken to show it. */
 export const SETTLE_TIME = MINUTE;
 
+/** A read made this long after a start is not repeated until the next start. */
 const TRUST_AFTER = 5 * MINUTE;
 
 /** User data changes only while an instance is stopped, and every start moves LaunchTime. */
@@ -18,13 +19,13 @@ export function canSkipRead({ stored, readProblem, writes }: Knowledge, instance
   );
 }
 
-/** The content from before a change that we have only just seen, with no write to explain its return. */
+/** True if a read gives the content from before a change that we have only just seen, and no write explains that. */
 function looksStale(knowledge: Knowledge, hash: string, now: number): boolean {
   const last = knowledge.changes.at(-1);
   return last?.from === hash && now - last.seenAt < SETTLE_TIME && !hasWriteAfterLastChange(knowledge);
 }
 
-/** Takes in a read that was made after `instance` was described. */
+/** Records a read of the stored user data, which must have been made after `instance` was described. */
 export function observeStored(
   before: Knowledge,
   read: Pick<Stored, 'hash' | 'timing'>,
@@ -47,6 +48,5 @@ export function observeStored(
 
   const critical = executesAtBoot(read);
   const change: Change = { from: before.stored.hash, to: read.hash, seenAt: now, critical };
-  const tidied = forgetOldChanges(after, now);
-  return { ...tidied, changes: [...tidied.changes, change] };
+  return { ...after, changes: [...after.changes, change] };
 }

@@ -1,5 +1,5 @@
 import type { Instance } from '../model/instance.ts';
-import type { Knowledge, Ran, Track } from '../model/knowledge.ts';
+import { isDesired, type Knowledge, type Ran, type Track } from '../model/knowledge.ts';
 import { SECOND } from '../model/time.ts';
 
 /** The network interface is attached within moments of the first launch; no stop and start is this quick. */
@@ -9,11 +9,23 @@ export function neverRestarted({ launchTime, firstLaunchTime }: Instance): boole
   return firstLaunchTime !== undefined && Math.abs(launchTime - firstLaunchTime) <= SAME_LAUNCH;
 }
 
-/** Whatever ran, it ran on a disk that the instance no longer has. */
-export function forgetReplacedDisk(track: Track, { rootVolumeId }: Instance): Track {
-  const earlier = track.ran?.rootVolumeId;
-  if (!earlier || !rootVolumeId || earlier === rootVolumeId) return track;
-  return { ...track, attempt: undefined, ran: { evidence: 'new-root-volume', rootVolumeId } };
+/** Whether what ran is desired. Undefined when nobody can tell. */
+export function ranIsDesired(track: Track): boolean | undefined {
+  if (!track.ran || track.ran.evidence === 'new-root-volume') return undefined;
+  return isDesired(track, track.ran.hash);
+}
+
+/**
+ * Forgets what ran on a root volume that the instance no longer has. The new one may be a fresh image or a
+ * snapshot, so all that is known is that nothing newer than its first boot has run. `ran.at` marks that boot.
+ */
+export function forgetReplacedDisk(track: Track, { rootVolumeId, state }: Instance, now: number): Track {
+  const { ran } = track;
+  const at = state === 'running' ? now : undefined;
+  if (ran?.rootVolumeId && rootVolumeId && ran.rootVolumeId !== rootVolumeId) {
+    return { ...track, attempt: undefined, ran: { evidence: 'new-root-volume', rootVolumeId, at } };
+  }
+  return ran?.evidence === 'new-root-volume' ? { ...track, ran: { ...ran, at: ran.at ?? at } } : track;
 }
 
 function inferRan({ stored, changes, userData: { ran } }: Knowledge, instance: Instance): Ran | undefined {
@@ -34,6 +46,10 @@ function inferRan({ stored, changes, userData: { ran } }: Knowledge, instance: I
   const restsOnFirstLook = !ran || ran.evidence === 'first-boot' || ran.evidence === 'before-change';
   if (changedBeforeWeLooked && restsOnFirstLook) return { evidence: 'cloudtrail', rootVolumeId };
 
+  if (ran?.evidence === 'new-root-volume') {
+    const change = changes.find(({ seenAt }) => seenAt > (ran.at ?? Number.POSITIVE_INFINITY));
+    if (change?.from) return { evidence: 'before-change', hash: change.from, rootVolumeId };
+  }
   if (ran) return ran;
   if (firstChange) return { evidence: 'before-change', hash: firstChange.from, rootVolumeId };
   if (running && neverRestarted(instance))
@@ -41,8 +57,8 @@ function inferRan({ stored, changes, userData: { ran } }: Knowledge, instance: I
   return undefined;
 }
 
-/** Updates what the user data's `ran` is. Evidence is kept once seen. */
-export function withRan(before: Knowledge, instance: Instance): Knowledge {
-  const userData = forgetReplacedDisk(before.userData, instance);
+/** Works out which user data the guest last attempted. Evidence is kept once seen. */
+export function withRan(before: Knowledge, instance: Instance, now: number): Knowledge {
+  const userData = forgetReplacedDisk(before.userData, instance, now);
   return { ...before, userData: { ...userData, ran: inferRan({ ...before, userData }, instance) } };
 }

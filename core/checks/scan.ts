@@ -2,14 +2,15 @@ import { once } from 'es-toolkit';
 import pMap from 'p-map';
 import { lookUpWrites, TRAIL_MEMORY } from '../aws/cloudtrail.ts';
 import { createPace } from '../aws/pace.ts';
-import { createResolver } from '../desired/resolver.ts';
+import { createResolver, type Resolved } from '../desired/resolver.ts';
 import type { Access } from '../desired/version.ts';
 import type { Instance } from '../model/instance.ts';
 import { type Knowledge, noKnowledge } from '../model/knowledge.ts';
 import type { Scope } from '../model/scope.ts';
 import type { Assessment } from '../model/status.ts';
-import { assess } from './assess.ts';
-import { gather, type Surroundings } from './gather.ts';
+import { asAssessment, judgeAll, leadingVerdict } from './assess.ts';
+import type { Sides, Surroundings } from './check.ts';
+import { gather } from './gather.ts';
 import { createLibrary } from './library.ts';
 import { neverRestarted } from './ran.ts';
 
@@ -19,9 +20,16 @@ export interface Scanned {
   instance: Instance;
   knowledge: Knowledge;
   assessment: Assessment;
+  /** The contents whose diff explains the assessment. */
+  sides: Sides | undefined;
+  bytesOf(hash: string): Promise<Uint8Array>;
 }
 
-export interface ScanOptions extends Pick<Surroundings, 'override'> {
+export interface ScanOptions {
+  /** Takes the place of every instance's own source. */
+  override?: Resolved;
+  /** Takes the place of one instance's source, and of `override`. */
+  overrideFor?: Surroundings['override'];
   access: Access;
   readsPerSecond: number;
   onScanned(): void;
@@ -35,7 +43,7 @@ export function scanInstances(scope: Scope, instances: Instance[], options: Scan
     library: createLibrary((hash) => Promise.reject(new Error(`Content ${hash} was never read`))),
     pace: createPace(options.readsPerSecond),
     keepsBaseline: false,
-    override: options.override,
+    override: (instance) => options.overrideFor?.(instance) ?? options.override,
   };
   const trail = once(async () => {
     const { byInstance, problem } = await lookUpWrites(scope, Date.now() - TRAIL_MEMORY);
@@ -45,9 +53,11 @@ export function scanInstances(scope: Scope, instances: Instance[], options: Scan
   const scanOne = async (instance: Instance): Promise<Scanned> => {
     const cannotHaveChanged = instance.state === 'running' && neverRestarted(instance);
     const writes = cannotHaveChanged ? [] : ((await trail()).get(instance.instanceId) ?? []);
-    const knowledge = await gather(noKnowledge(), instance, { read: true, writes }, around);
+    const knowledge = await gather({ knowledge: noKnowledge() }, instance, { read: true, writes }, around);
     options.onScanned();
-    return { instance, knowledge, assessment: assess(knowledge, Date.now()) };
+    const verdict = leadingVerdict(judgeAll(knowledge, Date.now()));
+    const { bytesOf } = around.library;
+    return { instance, knowledge, assessment: asAssessment(verdict), sides: verdict.sides, bytesOf };
   };
   return pMap(instances, scanOne, { concurrency: CONCURRENCY });
 }

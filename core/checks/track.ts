@@ -1,13 +1,20 @@
-import type { Resolution } from '../desired/resolver.ts';
-import { type Version, versionAt, versionsSince } from '../desired/version.ts';
-import type { Instance } from '../model/instance.ts';
-import type { Change, Desired, Knowledge, Ran, Track } from '../model/knowledge.ts';
+// What the user data check and the script check share: each compares a track with its desired version.
+import type { Resolution, Resolved } from '../desired/resolver.ts';
+import {
+  type Attempt,
+  type Desired,
+  isDesired,
+  type Knowledge,
+  type Subject,
+  type Track,
+  trackOf,
+} from '../model/knowledge.ts';
+import { COMPARISON_VERSION } from '../userdata/compare.ts';
+import type { Sides, Verdict } from './check.ts';
 import type { Library } from './library.ts';
+import { explainFailure, SOURCE_LOST } from './words.ts';
 
-/** Bounds the reads that one change can cause. */
-const MAX_VERSIONS_COMPARED = 50;
-
-export type Resolved = Extract<Resolution, { version: Version }>;
+export type { Resolved };
 
 export async function desiredOf(
   { source, kind, version }: Resolved,
@@ -22,73 +29,136 @@ export async function desiredOf(
   return { ...desired, publishedBy: author ?? desired.publishedBy };
 }
 
-/** Moves a track to `desired`, with a verdict on everything that its status depends on. */
+/** Moves a track to `desired`, and compares that with each content that its status depends on. */
 export async function compareWith(
   desired: Desired,
   track: Track,
   stored: string | undefined,
   library: Library,
 ): Promise<Track> {
-  const kept = track.desired?.hash === desired.hash ? track.matches : {};
+  const earlier = track.desired?.hash === desired.hash ? track.matches : {};
   const matches: Track['matches'] = {};
   for (const hash of [stored, track.ran?.hash, track.attempt?.hash]) {
-    if (hash && hash !== desired.hash) matches[hash] = kept[hash] ?? (await library.same(desired.hash, hash));
+    if (!hash || hash === desired.hash) continue;
+    // Newer rules may tell apart what older ones called equivalent.
+    const stale = earlier[hash] && track.comparisonVersion !== COMPARISON_VERSION;
+    matches[hash] = (stale ? undefined : earlier[hash]) ?? (await library.same(desired.hash, hash));
   }
   const stillAccepted = track.accepted?.desired === desired.hash && track.accepted.stored === stored;
   return {
     ...track,
     desired,
     matches,
+    comparisonVersion: Object.values(matches).includes(true) ? COMPARISON_VERSION : undefined,
     accepted: stillAccepted ? track.accepted : undefined,
     problem: undefined,
     sourceLost: undefined,
   };
 }
 
-/** Decides, for each change, whether its content was desired then or since. */
-export async function judgeChanges(
-  { changes, firstSeenAt = 0, userData: { desired: previous } }: Knowledge,
-  desired: Desired,
-  history: Version['history'],
-  library: Library,
-): Promise<Change[]> {
-  async function wasWanted(
-    { from, to, write, seenAt }: Change,
-    before: Change | undefined,
-  ): Promise<boolean> {
-    // Repackaging what was there is no worse than what was there.
-    const unobjectionable = before?.wanted === false ? undefined : from;
-    for (const hash of [desired.hash, previous?.hash, unobjectionable]) {
-      if (hash && (await library.same(hash, to))) return true;
-    }
-    // Versions may have come and gone between two of our looks.
-    const lastKnown = from === undefined ? write?.at : (previous?.publishedAt ?? write?.at ?? firstSeenAt);
-    const candidates = versionsSince(await history(), Math.min(lastKnown ?? seenAt, seenAt));
-    for (const past of candidates.slice(0, MAX_VERSIONS_COMPARED)) {
-      if (await library.same(library.add(await past.load()), to)) return true;
-    }
-    return false;
-  }
-
-  const desiredMoved = desired.hash !== previous?.hash || desired.version !== previous.version;
-  const judged: Change[] = [];
-  for (const change of changes) {
-    const open = change.wanted === undefined || (!change.wanted && desiredMoved);
-    judged.push(open ? { ...change, wanted: await wasWanted(change, judged.at(-1)) } : change);
-  }
-  return judged;
+export function withProblem(
+  track: Track,
+  { source, watches }: Pick<Resolution, 'source' | 'watches'>,
+  why: string,
+): Track {
+  return { ...track, watches, problem: { source, why }, sourceLost: undefined };
 }
 
-/** A thin bootstrap fetched whichever version was current when the instance first booted. */
-export async function scriptAtBoot(
-  version: Version,
-  instance: Instance,
-  library: Library,
-): Promise<Ran | undefined> {
-  const { firstLaunchTime: at, rootVolumeId } = instance;
-  if (at === undefined) return undefined;
-  const isOlder = (version.facts.publishedAt ?? 0) <= at;
-  const bytes = isOlder ? version.bytes : await versionAt(await version.history(), at)?.load();
-  if (!bytes) return { evidence: 'newer-than-boot', rootVolumeId };
-  return { evidence: 'version-at-boot', hash: library.add(bytes), at, rootVolumeId };
+export function withSourceLost(track: Track): Track {
+  return { ...track, watches: [], problem: undefined, sourceLost: true };
+}
+
+/** The inputs of a fingerprint, as format 1 has them. Buttons in Slack depend on their order. */
+export function fingerprintInputs(
+  knowledge: Knowledge,
+  subject: Subject,
+  status: string,
+  more: { failedApproval?: string; criticalEdits?: (string | undefined)[]; unknownReason?: string } = {},
+): unknown[] {
+  const { failedApproval, criticalEdits = [], unknownReason = false } = more;
+  const { desired } = trackOf(knowledge, subject);
+  return [
+    subject,
+    status,
+    knowledge.stored?.hash,
+    desired?.hash,
+    failedApproval,
+    criticalEdits,
+    unknownReason,
+  ];
+}
+
+/** A release, where there is one, spans the sources that were published together. */
+export function versionCause({ desired }: Track): Verdict['cause'] {
+  const { release, source, version } = desired ?? {};
+  return release ? { release } : { source, version };
+}
+
+/** Why the desired version cannot be read. `why` leaves the source out, so that like failures share an alert. */
+export function sourceProblem({ problem, sourceLost, desired }: Track) {
+  const { source, why } = problem ?? { source: desired?.source, why: SOURCE_LOST };
+  return problem || sourceLost ? { reason: `${source}: ${why}`, why } : undefined;
+}
+
+export function unknownVerdict(
+  knowledge: Knowledge,
+  subject: Subject,
+  { reason, why }: { reason: string; why: string },
+  criticalEdits: (string | undefined)[] = [],
+): Verdict {
+  const decidedOn = fingerprintInputs(knowledge, subject, 'unknown', {
+    criticalEdits,
+    unknownReason: reason,
+  });
+  return { status: 'unknown', reason, cause: { reason: why }, decidedOn };
+}
+
+/** What last ran against what a run would apply. Failing that, what is stored against what would be. */
+function sidesOf(knowledge: Knowledge, subject: Subject): Sides | undefined {
+  const track = trackOf(knowledge, subject);
+  const stored = subject === 'userData' ? knowledge.stored?.hash : undefined;
+  const hash = [track.ran?.hash, stored].find((each) => each && !isDesired(track, each));
+  if (!track.desired || !hash) return undefined;
+  return {
+    from: { hash, is: hash === stored ? 'stored' : 'ran' },
+    to: { hash: track.desired.hash, is: 'desired' },
+  };
+}
+
+/** The verdict on a track whose desired version could be read. */
+export function trackVerdict(
+  knowledge: Knowledge,
+  subject: Subject,
+  status: string,
+  reason: string,
+): Verdict {
+  const track = trackOf(knowledge, subject);
+  const isFine = status === 'in-sync' || status === 'unmanaged';
+  return {
+    status,
+    reason,
+    accepted: !isFine && status !== 'patched' && track.accepted !== undefined,
+    cause: versionCause(track),
+    sides: isFine ? undefined : sidesOf(knowledge, subject),
+    decidedOn: fingerprintInputs(knowledge, subject, status),
+  };
+}
+
+function failedAttempt(track: Track, now: number): Attempt | undefined {
+  const { attempt } = track;
+  if (!attempt || attempt.outcome === 'succeeded' || !isDesired(track, attempt.hash)) return undefined;
+  return attempt.outcome === 'started' && now < attempt.deadline ? undefined : attempt;
+}
+
+/** Undefined unless our latest run of the desired version failed, or never reported. */
+export function failedVerdict(knowledge: Knowledge, subject: Subject, now: number): Verdict | undefined {
+  const track = trackOf(knowledge, subject);
+  const failure = failedAttempt(track, now);
+  if (!failure) return undefined;
+  return {
+    ...trackVerdict(knowledge, subject, 'failed', explainFailure(failure)),
+    accepted: track.accepted !== undefined && failure.at <= track.accepted.at,
+    occurredAt: failure.at,
+    decidedOn: fingerprintInputs(knowledge, subject, 'failed', { failedApproval: failure.approvalId }),
+  };
 }

@@ -1,41 +1,55 @@
+import { upperFirst } from 'es-toolkit';
 import { type Attempt, isDesired, type Knowledge, type Ran, type Track } from '../model/knowledge.ts';
+import { counted } from '../model/plural.ts';
+import type { Topic } from './check.ts';
 
-export const REASONS = {
-  notRead: 'Its user data has not been read yet.',
-  sourceLost: 'The instance has lost its source. Restore the tag, or accept it to watch it without.',
-  unmanaged: 'It has no desired version: no userdata-drift:desired tag, and no Auto Scaling launch template.',
-  patched: 'The desired version has run, but the instance still stores other user data.',
-  outdated: 'The instance holds user data that is not the desired version.',
-  notRun: 'The desired user data is stored but has not run, since user data runs only at first boot.',
-  inSync: 'The desired version is stored and has run.',
-  storedInSync: 'The desired version is stored.',
-  scriptOutdated: 'The script that its bootstrap fetches has a version that has not run here.',
-  scriptInSync: 'The desired version of its script has run.',
-  scriptUnknown: 'Nothing shows which version of its script ran.',
-};
+/** Part of an alert's id, so a change of wording would post those alerts again. */
+export const SOURCE_LOST =
+  'The instance has lost its source. Restore the tag, or accept it to watch it without.';
 
 export const shortHash = (hash: string): string => hash.slice(0, 12);
 
-/** `written` is the hash of the edit, if we saw it. */
-export function explainModified(
-  { stored, userData }: Knowledge,
-  written: string | undefined,
-  critical: boolean,
-): string {
-  if (written === undefined) {
-    return 'Its user data was written and then overwritten before we looked, so what it held, and whether that ran, is not known.';
-  }
-  if (written !== stored?.hash) {
-    return 'Its user data was changed to content that executes at boot. It has been changed again since, but that content may have run.';
-  }
-  const changed = 'Its user data was changed after launch to something other than the desired version.';
-  if (userData.ran?.hash === written) return `${changed} The new content has run.`;
-  if (critical) {
-    const executes =
-      stored.timing === 'every-boot' ? 'executes' : 'has a part that executes, or may execute,';
-    return `${changed} The new content ${executes} at every boot.`;
-  }
-  return `${changed} The new script has not run, since user data runs only at first boot.`;
+export const onInstances = (count: number): string => `on ${counted(count, 'instance')}`;
+
+const UNTIL_CHANGED = 'No more alerts until the instance or its desired version changes.';
+
+/** What an Accept of the stored user data does. */
+export function describeStoredAccept(knowledge: Knowledge[]): string {
+  const movesBaseline = knowledge.some(({ userData }) => userData.desired?.kind === 'baseline');
+  return movesBaseline ? `What it holds now becomes its baseline. ${UNTIL_CHANGED}` : UNTIL_CHANGED;
+}
+
+/** The topics that user data and a bootstrap script share. `subject` is the noun as a sentence has it. */
+export function trackTopics(
+  noun: string,
+  subject: string,
+  describeAccept = (_: Knowledge[]) => UNTIL_CHANGED,
+) {
+  return {
+    failed: {
+      icon: '❌',
+      headline: (count) => `The desired ${noun} failed ${onInstances(count)}`,
+      pastHeadline: (count) => `the desired ${noun} failed ${onInstances(count)}`,
+      consequence: 'It will not be tried again by itself, and what ran of it has not been undone.',
+      gravity: 20,
+      alerts: 'at-once',
+      mentions: true,
+      showsDesired: true,
+      describeAccept,
+    },
+    outdated: {
+      icon: '🟡',
+      headline: (count) => `${upperFirst(subject)} is outdated ${onInstances(count)}`,
+      pastHeadline: (count) => `${subject} was outdated ${onInstances(count)}`,
+      consequence:
+        'The desired version has not been applied, and will not be until it is run or the instance is replaced.',
+      gravity: 40,
+      alerts: 'after-grace',
+      selfEvident: true,
+      showsDesired: true,
+      describeAccept,
+    },
+  } satisfies Record<string, Topic>;
 }
 
 export function explainFailure({ outcome, exitCode, reason }: Attempt): string {

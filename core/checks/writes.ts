@@ -1,17 +1,16 @@
 import { sortBy, uniqBy } from 'es-toolkit';
 import type { Write } from '../model/actor.ts';
 import { type Change, executesAtBoot, type Knowledge, type KnownWrite } from '../model/knowledge.ts';
-import { DAY, SECOND } from '../model/time.ts';
+import { SECOND } from '../model/time.ts';
 
 /** CloudTrail's times are cut to the second, and are not from our clock. */
 const SKEW = 2 * SECOND;
-const REMEMBER_FOR = 7 * DAY;
-/** Bounds a row. The oldest are kept as well as the newest, so that a flood cannot push out an alarm. */
+/** Bounds a row. The oldest are kept as well as the newest, so that a flood cannot push out a write that we never saw. */
 const WRITES_KEPT_AT_EACH_END = 25;
 
 const asWrite = ({ id, at, actor }: KnownWrite): Write => ({ id, at, actor });
 
-/** Takes in CloudTrail's records, which may be late, doubled or out of order. */
+/** Adds CloudTrail's records of writes, which may be late, doubled or out of order. */
 export function addWrites(knowledge: Knowledge, found: Write[]): Knowledge {
   const relevant = found.filter(({ at }) => at >= (knowledge.forgottenBefore ?? 0));
   const writes: KnownWrite[] = sortBy(
@@ -24,7 +23,7 @@ export function addWrites(knowledge: Knowledge, found: Write[]): Knowledge {
   return { ...knowledge, writes: kept };
 }
 
-/** Gives each change that we saw the last write that can have caused it. */
+/** Gives each change that we saw the last write that can have caused it. `spare` are the writes left over. */
 function pairUp({ changes, writes, firstSeenAt = 0 }: Knowledge): { seen: Change[]; spare: KnownWrite[] } {
   const spare = [...writes];
   const seen = changes.filter(({ from }) => from !== undefined);
@@ -43,8 +42,8 @@ function pairUp({ changes, writes, firstSeenAt = 0 }: Knowledge): { seen: Change
 
 /** Says who made each change, and adds the change that CloudTrail shows from before we first looked. */
 export function attribute(knowledge: Knowledge): Knowledge {
-  const { stored, firstSeenAt, changes } = knowledge;
-  if (!stored || firstSeenAt === undefined) return knowledge;
+  const { stored, firstSeenAt, changes, readProblem } = knowledge;
+  if (readProblem || !stored || firstSeenAt === undefined) return knowledge;
   const { seen, spare } = pairUp(knowledge);
   const earlier = spare.findLast(({ at }) => at <= firstSeenAt);
   if (!earlier) return { ...knowledge, changes: seen };
@@ -74,36 +73,14 @@ export function unseenWrites(knowledge: Knowledge): KnownWrite[] {
   });
 }
 
-export interface Alarm {
-  at: number;
-  write?: Write;
-  /** Absent when we never saw the content. */
-  hash?: string;
-}
-
-/** What stays `modified` until a person accepts it, even once reverted. Oldest first. */
-export function standingAlarms(knowledge: Knowledge): Alarm[] {
-  const critical = knowledge.changes
-    .filter(({ critical, wanted, accepted }) => critical && wanted === false && !accepted)
-    .map(({ write, seenAt, to }): Alarm => ({ at: write?.at ?? seenAt, write, hash: to }));
-  const unseen = unseenWrites(knowledge)
-    .filter(({ accepted }) => !accepted)
-    .map((write): Alarm => ({ at: write.at, write }));
-  return sortBy([...critical, ...unseen], ['at']);
-}
-
-/** Keeps a row small; the history has the rest. Nothing is dropped while an alarm stands. */
-export function forgetOldChanges(knowledge: Knowledge, now: number): Knowledge {
+/** Drops a change and all before it, with their writes. Every later change keeps its write. */
+export function forgetThrough(knowledge: Knowledge, change: Change): Knowledge {
   const { changes, writes } = knowledge;
-  const old = changes.findLast(({ seenAt }) => seenAt < now - REMEMBER_FOR);
-  if (!old || standingAlarms(knowledge).length > 0 || changes.some(({ wanted }) => wanted === undefined))
-    return knowledge;
-  // Cutting at a change keeps every later change together with its write.
-  const forgottenBefore = old.seenAt + SKEW;
+  const forgottenBefore = change.seenAt + SKEW;
   return {
     ...knowledge,
     forgottenBefore,
-    changes: changes.slice(changes.indexOf(old) + 1),
+    changes: changes.slice(changes.indexOf(change) + 1),
     writes: writes.filter(({ at }) => at >= forgottenBefore),
   };
 }

@@ -1,13 +1,13 @@
-import { describeFailure } from '../aws/failures.ts';
 import { describeGroup, isRefreshing } from '../aws/groups.ts';
 import { BUCKET_PREFIXES } from '../model/deployment.ts';
-import { errorName, UserError } from '../model/errors.ts';
+import { UserError } from '../model/errors.ts';
 import type { Instance } from '../model/instance.ts';
 import type { Desired } from '../model/knowledge.ts';
 import type { Scope } from '../model/scope.ts';
 import { templateOfGroup } from './group.ts';
 import { readObject } from './object.ts';
 import { readParameter } from './parameter.ts';
+import { explainProblem } from './problem.ts';
 import { parseSource, type Source, watchKey } from './source.ts';
 import { readTemplate } from './template.ts';
 import type { Access, Version } from './version.ts';
@@ -17,18 +17,14 @@ export type Resolution = { source: string; watches: string[] } & (
   | { problem: string }
 );
 
+export type Resolved = Extract<Resolution, { version: Version }>;
+
 /** Resolves the sources of one Region's instances, each only once. Failures come back as `problem`. */
 export interface Resolver {
   fromTag(value: string): Promise<Resolution>;
   /** Nothing, unless it is in a group that has a launch template. */
   fromGroup(instance: Instance): Promise<Resolution | undefined>;
   isRefreshing(groupName: string): Promise<boolean>;
-}
-
-export function explainProblem(error: unknown): string {
-  if (error instanceof UserError) return error.message;
-  const fix = errorName(error) === 'NoSuchKey' ? ' Publish it, or correct the tag.' : '';
-  return `Reading the desired version ${describeFailure(error)}.${fix}`;
 }
 
 function isUnder(path: string, parent: string): boolean {

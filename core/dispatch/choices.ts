@@ -4,11 +4,13 @@ import { type Offers, offersFor } from '../approvals/offers.ts';
 import { listApprovals } from '../approvals/progress.ts';
 import type { Choice, Choices } from '../channels/alert-view.ts';
 import { hasApprovers } from '../channels/slack/rights.ts';
+import { topicOf } from '../checks/index.ts';
+import { verdictsOf } from '../findings/verdicts.ts';
 import { rightsOf } from '../model/config/alerts.ts';
 import { type Approval, hasEnded, isRemedy, MAX_TARGETS } from '../model/remedy.ts';
 import { readManifest } from '../store/manifests.ts';
 import type { Service } from '../store/service.ts';
-import { type Candidate, quieteners } from './accept-and-snooze-buttons.ts';
+import { acceptAndSnooze, type Candidate } from './accept-and-snooze-buttons.ts';
 import type { Snapshot } from './snapshot.ts';
 
 const IDS_IN_A_COMMAND = 10;
@@ -16,7 +18,7 @@ const IDS_IN_A_COMMAND = 10;
 const NO_OFFERS: Offers = { offers: [], missing: [], advice: [] };
 
 /** Instances that a rollout is working through need no second offer. */
-async function instancesInHand(service: Service, approvals: Approval[]): Promise<Set<string>> {
+async function instancesInRollout(service: Service, approvals: Approval[]): Promise<Set<string>> {
   const active = approvals.filter(
     (approval) => !hasEnded(approval) && approval.state !== 'needs-second' && approval.state !== 'scheduled',
   );
@@ -39,23 +41,30 @@ function withoutContent({ offers, missing, advice }: Offers): Offers {
 }
 
 /** What can be done about an open alert. Each button gets a manifest of exactly the rows that it is shown for. */
-export async function readChoices(service: Service, { alert, rows }: Snapshot): Promise<Choices | undefined> {
+export async function readChoices(
+  service: Service,
+  { alert, rows, reported }: Snapshot,
+): Promise<Choices | undefined> {
   const { config } = service;
   const { id: groupId, cause } = alert;
-  if (rows.length === 0 || cause.topic === 'public-ip-lost') return undefined;
+  if (rows.length === 0 || topicOf(cause).alerts === 'never') return undefined;
   const underWay = await listApprovals(service, { groupId, open: true });
-  const inHand = await instancesInHand(service, underWay);
+  const inRollout = await instancesInRollout(service, underWay);
   // An instance that cannot be read just now keeps its finding, but a decision on it would be on the wrong thing.
-  const unreadable = rows.filter(
-    ({ assessment }) => assessment.status === 'unknown' && cause.topic !== 'unknown',
-  );
-  const free = rows
+  const decidable = new Set(reported.map(({ row }) => row));
+  const unreadable = rows
+    .filter((row) => !decidable.has(row))
+    .flatMap((row) => verdictsOf(row).find(({ status }) => status === 'unknown') ?? []);
+  const free = reported.filter(({ row }) => !inRollout.has(row.instance.instanceId)).slice(0, MAX_TARGETS);
+  // A remedy acts on the finding behind an instance's status, so only that finding's alert offers one.
+  const remediable = free
     .filter(
-      ({ assessment, instance }) => assessment.status === cause.topic && !inHand.has(instance.instanceId),
+      ({ row, verdict }) =>
+        verdict.fingerprint === row.assessment.fingerprint && verdict.status !== 'unknown',
     )
-    .slice(0, MAX_TARGETS);
+    .map(({ row }) => row);
 
-  const found = cause.topic === 'unknown' || free.length === 0 ? NO_OFFERS : await offersFor(service, free);
+  const found = remediable.length === 0 ? NO_OFFERS : await offersFor(service, remediable);
   // In detect mode no content is looked at for an offer, so there is none to hide.
   const hidesContent = config.slack.content === 'summary' && config.mode === 'remediate';
   const { offers, missing, advice } = hidesContent ? withoutContent(found) : found;
@@ -65,14 +74,13 @@ export async function readChoices(service: Service, { alert, rows }: Snapshot): 
     const hasButton = hasApprovers(config, { ...matter, action });
     return {
       ...choice,
-      count: rows.length,
       instanceIds: rows.slice(0, IDS_IN_A_COMMAND).map(({ instance }) => instance.instanceId),
       manifestId: hasButton ? await saveManifest(service, { action, rows, groupId }) : undefined,
     };
   };
   const candidates = [
-    ...offers.map(({ remedy, ...offer }) => ({ ...offer, action: remedy })),
-    ...quieteners(cause, free),
+    ...offers.map(({ remedy, affects, ...offer }) => ({ ...offer, action: remedy, count: affects })),
+    ...acceptAndSnooze(cause, free),
   ];
   // A manifest of thousands of instances takes megabytes to build, so those are built one at a time.
   const concurrency = free.length > 1000 ? 1 : candidates.length || 1;
@@ -80,7 +88,7 @@ export async function readChoices(service: Service, { alert, rows }: Snapshot): 
     offered: await pMap(candidates, toChoice, { concurrency }),
     missing,
     advice,
-    unreadable: unreadable[0] && { count: unreadable.length, why: unreadable[0].assessment.reason },
+    unreadable: unreadable[0] && { count: unreadable.length, why: unreadable[0].reason },
     underWay: underWay.filter(({ action, state }) => isRemedy(action) || state === 'needs-second'),
     secondApprover: rightsOf(config, cause.team).secondApprover,
     hasButtons: hasApprovers(config, { ...matter, action: 'run' }),

@@ -1,48 +1,61 @@
 import { uniq } from 'es-toolkit';
-import { sidesOf } from '../checks/sides.ts';
+import type { Judgement } from '../checks/assess.ts';
+import type { Sides } from '../checks/check.ts';
+import { editOf } from '../checks/edit/edits.ts';
+import { sidesOfEdit } from '../checks/edit/judge.ts';
 import type { Evidence } from '../model/delivery.ts';
 import type { Cause } from '../model/group.ts';
 import { refOf } from '../model/instance.ts';
-import { trackOf } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
 
-const desiredOf = ({ knowledge, assessment }: Row) => trackOf(knowledge, assessment.subject).desired;
+/** An open member of an alert, with the verdict that keeps it there. */
+export interface Reported {
+  row: Row;
+  verdict: Judgement;
+}
 
 const named = ({ instance }: Row) => ({ ...refOf(instance), name: instance.name });
 
+/** The two sides of a diff, as evidence stores them. Where `before` is absent, the other side is desired. */
+function contentsOf(sides: Sides | undefined): Pick<Evidence, 'actual'> & { before?: string } {
+  if (!sides) return {};
+  const { from, to } = sides;
+  if (to.is === 'desired') return { actual: { hash: from.hash, is: from.is === 'ran' ? 'ran' : 'stored' } };
+  return { actual: { hash: to.hash, is: 'edit' }, before: from.is === 'before-edit' ? from.hash : undefined };
+}
+
 /** What to show of an open alert. Undefined if none of its instances can be read just now. */
-export function evidenceOf(cause: Cause, openRows: Row[]): Evidence | undefined {
-  const rows = openRows.filter(({ assessment }) => assessment.status === cause.topic);
-  const example = rows.find(({ assessment }) => assessment.change?.actor) ?? rows[0];
+export function evidenceOf(members: Reported[]): Evidence | undefined {
+  const example = members.find(({ verdict }) => verdict.change?.actor) ?? members[0];
   if (!example) return undefined;
-  const { subject, reason, change } = example.assessment;
-  const sides = sidesOf(example);
-  const actors = uniq(rows.flatMap(({ assessment }) => assessment.change?.actor?.name ?? []));
-  const pairs = new Set(rows.map((row) => JSON.stringify(sidesOf(row))));
+  const { subject, reason, change, sides } = example.verdict;
+  const verdicts = members.map(({ verdict }) => verdict);
+  const actors = uniq(verdicts.flatMap((verdict) => verdict.change?.actor?.name ?? []));
   return {
-    instance: named(example),
-    subject,
+    instance: named(example.row),
+    subject: subject ?? 'userData',
     reason,
-    reasonVaries: rows.some(({ assessment }) => assessment.reason !== reason),
-    desired: desiredOf(example),
-    actual: sides && { hash: sides.other, is: sides.otherIs },
+    reasonVaries: verdicts.some((verdict) => verdict.reason !== reason),
+    desired: subject && example.row.knowledge[subject]?.desired,
+    ...contentsOf(sides),
     change: change && { at: change.at, actor: change.actor },
     otherActors: Math.max(actors.length - 1, 0),
-    varies: pairs.size > 1,
+    varies: new Set(verdicts.map((verdict) => JSON.stringify(verdict.sides))).size > 1,
   };
 }
 
-/** For an edit that was closed before it was ever looked at here: the row still remembers who made it. */
+/** For an edit that closed before its alert was ever sent: the row still remembers who made it. */
 export function pastEvidenceOf(cause: Cause, row: Row): Evidence | undefined {
   const change = row.knowledge.changes.findLast(({ to }) => to === cause.edit);
   if (!change) return undefined;
+  const edit = editOf(change);
   return {
     instance: named(row),
     subject: 'userData',
     desired: row.knowledge.userData.desired,
-    actual: { hash: change.to, is: 'edit' },
+    ...contentsOf(sidesOfEdit(row.knowledge, edit)),
     reasonVaries: false,
-    change: { at: change.write?.at ?? change.seenAt, actor: change.write?.actor },
+    change: { at: edit.at, actor: edit.actor },
     otherActors: 0,
     varies: false,
   };

@@ -10,7 +10,7 @@ import { reconcile } from './reconcile.ts';
 /** Returns the edited row, or nothing to leave it alone. It is called again if the row moves meanwhile. */
 export type Amendment = (row: Row, now: number) => { row: Row; notes?: Note[] } | undefined;
 
-/** Edits a row without looking at the instance, so it closes no finding. Nothing, if declined or there is no row. */
+/** Edits a row without looking at the instance, so it closes no finding. Undefined if declined, or there is no row. */
 export async function amendRow(
   service: Service,
   ref: InstanceRef,
@@ -24,7 +24,7 @@ export async function amendRow(
     const row = reconcile(edit.row, before, { config: service.config, now, freshRead: false });
     const notes = [...(edit.notes ?? []), ...notesOn(before, row)];
     if (isSameRow(before, row) && notes.length === 0) return before;
-    if (await commit(service, before, row, notes, now)) return { ...row, version: row.version + 1 };
+    if (await commit(service, before, row, notes, now, edit.row)) return { ...row, version: row.version + 1 };
   }
   throw new Error(`The row of ${ref.instanceId} kept changing`);
 }

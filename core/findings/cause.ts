@@ -1,41 +1,42 @@
-import { REASONS } from '../checks/words.ts';
+import type { Judgement } from '../checks/assess.ts';
 import type { Config } from '../model/config.ts';
 import type { Cause } from '../model/group.ts';
 import { trackOf } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
-import type { DriftStatus } from '../model/status.ts';
 import { sha256 } from '../userdata/hash.ts';
 import { routeOf } from './routing.ts';
 
+/** An alert's id. Findings with the same cause share it. */
 export function groupIdOf(cause: Cause): string {
   const fields = Object.entries(cause).filter(([, value]) => value !== undefined);
   return sha256(Buffer.from(JSON.stringify(fields.sort()))).slice(0, 20);
 }
 
-/** A release, where there is one, spans the sources that were published together. */
-function versionOf({ knowledge, assessment }: Row): Pick<Cause, 'release' | 'source' | 'version'> {
-  const { release, source, version } = trackOf(knowledge, assessment.subject).desired ?? {};
-  return release ? { release } : { source, version };
-}
-
-export function driftCause(row: Row, topic: DriftStatus, before: Row | undefined, config: Config): Cause {
-  const { subject, critical, change } = row.assessment;
-  const [was, is] = [before, row].map((side) => side && trackOf(side.knowledge, subject).desired);
-  const earlier = before?.findings.drift?.cause;
+/** Whether a finding stays in its alert although its source has another version. */
+function keepsVersion(
+  { subject, cause }: Judgement,
+  earlier: Cause,
+  row: Row,
+  before: Row | undefined,
+): boolean {
+  // The same edit is the same incident, whatever is published meanwhile.
+  if (cause?.edit !== undefined) return cause.edit === earlier.edit;
+  if (!subject || !before) return false;
   // Publishing the same content again, or a template version that changes only the AMI, is no news.
-  const republished = earlier?.topic === topic && was?.hash === is?.hash && was?.source === is?.source;
-  const { release, source, version } = republished ? earlier : versionOf(row);
-  const edit = topic === 'modified' ? { critical, edit: change?.hash ?? 'unseen' } : {};
-  return { topic, ...routeOf(config, row.instance.tags, topic), release, source, version, ...edit };
+  const [was, is] = [before, row].map(({ knowledge }) => trackOf(knowledge, subject).desired);
+  return was?.hash === is?.hash && was?.source === is?.source;
 }
 
-export function unknownCause({ instance, knowledge, assessment }: Row, config: Config): Cause {
-  const { problem, sourceLost } = trackOf(knowledge, assessment.subject);
-  const reason =
-    knowledge.readProblem ?? problem?.why ?? (sourceLost ? REASONS.sourceLost : assessment.reason);
-  return { topic: 'unknown', ...routeOf(config, instance.tags, 'unknown'), reason };
-}
-
-export function publicIpCause({ instance }: Row, config: Config): Cause {
-  return { topic: 'public-ip-lost', ...routeOf(config, instance.tags, 'public-ip-lost') };
+/** `earlier` is the cause of the finding that the verdict continues. */
+export function causeOf(
+  verdict: Judgement,
+  earlier: Cause | undefined,
+  { row, before, config }: { row: Row; before: Row | undefined; config: Config },
+): Cause {
+  const { critical } = verdict;
+  const topic = verdict.status as Cause['topic'];
+  const route = routeOf(config, row.instance.tags, topic);
+  const cause = { topic, ...route, critical: critical || undefined, ...verdict.cause };
+  if (earlier?.topic !== topic || !keepsVersion(verdict, earlier, row, before)) return cause;
+  return { ...cause, release: earlier.release, source: earlier.source, version: earlier.version };
 }

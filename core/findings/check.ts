@@ -2,7 +2,7 @@ import { difference, keyBy, memoize, uniq } from 'es-toolkit';
 import pMap from 'p-map';
 import { describeFailure } from '../aws/failures.ts';
 import { describeInstances } from '../aws/instances.ts';
-import type { Surroundings } from '../checks/gather.ts';
+import type { Surroundings } from '../checks/check.ts';
 import { canSkipRead } from '../checks/observe.ts';
 import { addWrites } from '../checks/writes.ts';
 import type { Actor, Write } from '../model/actor.ts';
@@ -17,10 +17,12 @@ import { readRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import { isWatched } from '../store/service.ts';
 import { commit, MAX_CONFLICTS } from './commit.ts';
-import { awaitsFreshRead, endingOf, lookAt, surroundingsOf } from './look.ts';
+import { endingOf, hasEndedAs, lookAt, surroundingsOf } from './look.ts';
 import { notesOn } from './notes.ts';
 import { scheduleRechecks } from './recheck.ts';
 import { type Occasion, reconcile } from './reconcile.ts';
+import { createFleetSnoozer } from './snooze.ts';
+import { awaitsFreshRead } from './verdicts.ts';
 
 const CONCURRENCY = 8;
 
@@ -66,7 +68,7 @@ async function nextRow(
   const instance = described.get(id);
   const ending = endingOf(service, before, instance, occasion.now);
   if (ending || !instance) {
-    if (!before || !ending || ending === 'not-listed-yet' || ending === before.ended?.as) return before;
+    if (!before || !ending || ending === 'not-listed-yet' || hasEndedAs(before, ending)) return before;
     return reconcile({ ...before, ended: { at: occasion.now, as: ending } }, before, occasion);
   }
 
@@ -100,14 +102,18 @@ async function checkOnce(service: Service, scope: Scope, ids: string[], options:
     saveContent(service.deployment, await around.library.bytesOf(hash)),
   );
 
+  const applyFleetSnooze = createFleetSnoozer(service);
+
   const result = { committed: [] as Row[], conflicted: [] as string[], errors: [] as unknown[] };
   const checkOne = async (id: string): Promise<void> => {
     const before = rows[id];
-    const row = await nextRow(batch, id, before);
-    if (!row) return;
+    const looked = await nextRow(batch, id, before);
+    if (!looked) return;
+    const { row, notes: snoozeNotes } = await applyFleetSnooze(looked, before);
+    const notes = [...notesOn(before, row, options.taggedBy), ...snoozeNotes];
     // Content first, so that no row ever names a hash that the bucket lacks.
     await Promise.all(difference(hashesIn(row.knowledge), hashesIn(before?.knowledge)).map(save));
-    if (!(await commit(service, before, row, notesOn(before, row, options.taggedBy), Date.now()))) {
+    if (!(await commit(service, before, row, notes, Date.now()))) {
       result.conflicted.push(id);
       return;
     }
@@ -122,7 +128,7 @@ async function checkOnce(service: Service, scope: Scope, ids: string[], options:
 }
 
 /**
- * The one check, for events, the sweep and remedies. A failed read makes its instance `unknown`.
+ * Runs every check on some instances, for events, the sweep and remedies alike. A failed read makes its instance `unknown`.
  * It throws only when something could not be recorded, and only after finishing all the others.
  */
 export async function checkInstances(

@@ -1,13 +1,15 @@
-import { isEqual } from 'es-toolkit';
-import type { Outcome } from '../model/group.ts';
+import { compact, isEqual, uniqBy } from 'es-toolkit';
+import { TOPIC_NAMES } from '../checks/index.ts';
+import type { Member } from '../model/group.ts';
 import type { Note } from '../model/history.ts';
 import { refOf } from '../model/instance.ts';
-import { FINDING_SLOTS, type Finding, type FindingSlot, type Row } from '../model/row.ts';
+import type { Finding, Row } from '../model/row.ts';
 import { putMember, raiseRevision } from '../store/groups.ts';
 import { appendHistory } from '../store/history.ts';
 import { putRow } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import { type Table, type TransactItem, transact } from '../store/table.ts';
+import { answerTo, checkFindings, isSameSlot, verdictsOf } from './verdicts.ts';
 
 /** How often a row is read again when other writers keep getting in first. */
 export const MAX_CONFLICTS = 8;
@@ -17,49 +19,61 @@ export function isSameRow(before: Row | undefined, after: Row): boolean {
   return before !== undefined && isEqual(before, JSON.parse(JSON.stringify(after)));
 }
 
-function outcomeOf(row: Row, slot: FindingSlot): Outcome {
-  const finding = row.findings[slot];
-  const { status } = row.assessment;
-  if (row.ended) return row.ended.as;
-  if (finding) return finding.quiet === 'accepted' || finding.quiet === 'snoozed' ? finding.quiet : 'moved';
-  return slot === 'drift' && (status === 'in-sync' || status === 'patched') ? status : 'cleared';
+/** Why a finding has left its alert. `decided` is the row as a person's decision left it, before it was judged again. */
+function departureOf(earlier: Finding, row: Row, decided: Row): Omit<NonNullable<Member['left']>, 'at'> {
+  if (row.ended) return { outcome: row.ended.as };
+  const successorIn = (side: Row) => checkFindings(side).find((finding) => isSameSlot(finding, earlier));
+  for (const { quiet, decision } of compact([successorIn(decided), successorIn(row)])) {
+    if (quiet === 'accepted') return { outcome: quiet, by: decision?.by };
+    if (quiet === 'snoozed') return { outcome: quiet, by: row.snoozed?.by, until: row.snoozed?.until };
+  }
+  if (successorIn(row)) return { outcome: 'moved' };
+
+  const status = earlier.cause.topic === 'unknown' ? undefined : answerTo(earlier, verdictsOf(row))?.status;
+  if (status === 'in-sync' || status === 'patched') return { outcome: status };
+  return { outcome: status && status !== 'unknown' && TOPIC_NAMES.includes(status) ? 'moved' : 'cleared' };
 }
 
-function groupWrites(table: Table, before: Row | undefined, row: Row, now: number): TransactItem[] {
-  const writesFor = ({ alert, cause, inherited }: Finding, left?: Outcome): TransactItem[] => {
-    if (!alert) return [];
+function alertWrites(
+  table: Table,
+  before: Row | undefined,
+  row: Row,
+  decided: Row,
+  now: number,
+): TransactItem[] {
+  const alerting = (side: Row | undefined) =>
+    (side ? checkFindings(side) : []).flatMap(({ alert, ...finding }) =>
+      alert ? [{ ...finding, alert }] : [],
+    );
+  const open = alerting(row);
+  // Two checks can have one cause, and an instance is in an alert once. An open finding comes first, so it wins.
+  return uniqBy([...open, ...alerting(before)], ({ alert }) => alert.groupId).flatMap((finding) => {
+    const { alert, cause, inherited } = finding;
     const member = {
       ...refOf(row.instance),
       name: row.instance.name,
       inherited,
       joinedAt: alert.joinedAt,
-      left: left && { at: now, outcome: left },
+      left: open.includes(finding) ? undefined : { at: now, ...departureOf(finding, row, decided) },
     };
     return [putMember(table, alert.groupId, member), raiseRevision(table, alert.groupId, cause, now)];
-  };
-  return FINDING_SLOTS.flatMap((slot) => {
-    const [earlier, finding] = [before?.findings[slot], row.findings[slot]];
-    const leaves = earlier && earlier.alert?.groupId !== finding?.alert?.groupId;
-    return [
-      ...(leaves ? writesFor(earlier, outcomeOf(row, slot)) : []),
-      ...(finding ? writesFor(finding) : []),
-    ];
   });
 }
 
-/** Writes a row with its groups and history, all or nothing. False means that another writer got in first. */
+/** Writes a row with its alerts and history, all or nothing. False means that another writer got in first. */
 export async function commit(
   { table, config }: Service,
   before: Row | undefined,
   row: Row,
   notes: Note[],
   now: number,
+  decided = row,
 ): Promise<boolean> {
   if (isSameRow(before, row) && notes.length === 0) return true;
   const entries = notes.map((note) => ({ at: now, ...refOf(row.instance), ...note }));
   return transact(table, [
-    putRow(table, row),
-    ...groupWrites(table, before, row, now),
+    ...putRow(table, row, before),
+    ...alertWrites(table, before, row, decided, now),
     ...appendHistory(table, entries, config.historyDays),
   ]);
 }

@@ -1,9 +1,10 @@
-import { gather, type Look, type Surroundings } from '../checks/gather.ts';
+import type { Surroundings } from '../checks/check.ts';
+import { gather, type Look } from '../checks/gather.ts';
 import { createLibrary } from '../checks/library.ts';
 import { createResolver } from '../desired/resolver.ts';
 import { type Instance, isGone } from '../model/instance.ts';
 import { noKnowledge } from '../model/knowledge.ts';
-import type { Row } from '../model/row.ts';
+import { findingsOf, hasOpenCriticalEdit, type Row } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';
 import { MINUTE } from '../model/time.ts';
 import { loadContent } from '../store/contents.ts';
@@ -37,10 +38,13 @@ export function endingOf(
     return before && now - before.instance.launchTime > DESCRIBE_LAG ? 'terminated' : 'not-listed-yet';
   if (isGone(instance)) return 'terminated';
   // Whoever made a critical edit must not be able to close it with a tag.
-  const alarmStands =
-    before && !before.ended && before.findings.drift?.cause.critical && !before.assessment.accepted;
-  return isIncluded(service.config, instance.tags) || alarmStands ? undefined : 'excluded';
+  const staysWatched = before && !before.ended && hasOpenCriticalEdit(before);
+  return isIncluded(service.config, instance.tags) || staysWatched ? undefined : 'excluded';
 }
+
+/** An older release ends a row without closing the findings in its companion item, which leaves the job half done. */
+export const hasEndedAs = (row: Row, ending: string): boolean =>
+  row.ended?.as === ending && findingsOf(row).length === 0;
 
 /** The row as it should be after a look at the instance. Writes nothing. */
 export async function lookAt(
@@ -51,7 +55,7 @@ export async function lookAt(
   around: Surroundings,
 ): Promise<Row> {
   const { config } = service;
-  const knowledge = await gather(before?.knowledge ?? noKnowledge(), instance, look, around);
+  const knowledge = await gather(before ?? { knowledge: noKnowledge() }, instance, look, around);
   const { desired, matches } = knowledge.userData;
   const lagging = desired?.kind === 'group' && knowledge.stored && matches[knowledge.stored.hash] === false;
   const refreshing =
@@ -65,10 +69,6 @@ export async function lookAt(
     refreshing: refreshing || undefined,
     ended: undefined,
   };
-  return reconcile(draft, before, { config, now: Date.now(), freshRead: look.read, sweep: look.sweep });
-}
-
-/** True when the finding would close, were the read behind the row a fresh one. */
-export function awaitsFreshRead({ findings, assessment: { status } }: Row): boolean {
-  return findings.drift !== undefined && (status === 'in-sync' || status === 'patched');
+  const freshRead = look.read && !knowledge.readProblem;
+  return reconcile(draft, before, { config, now: Date.now(), freshRead, sweep: look.sweep });
 }

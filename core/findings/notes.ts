@@ -1,4 +1,6 @@
 import { isEqual } from 'es-toolkit';
+import { isNote, type Judgement, opensFinding } from '../checks/assess.ts';
+import type { Verdict } from '../checks/check.ts';
 import { shortHash } from '../checks/words.ts';
 import { type Actor, describeActor } from '../model/actor.ts';
 import type { Note } from '../model/history.ts';
@@ -6,6 +8,7 @@ import { subjectSchema } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
 import { ourTags } from '../model/tags.ts';
 import { isoTime } from '../model/time.ts';
+import { verdictsOf } from './verdicts.ts';
 
 function storedNotes(before: Row | undefined, { knowledge: { stored } }: Row): Note[] {
   const earlier = before?.knowledge.stored?.hash;
@@ -50,23 +53,40 @@ function tagNotes(before: Row | undefined, { instance }: Row, taggedBy?: Actor):
   return [{ type: 'tags', summary, actor: taggedBy && describeActor(taggedBy) }];
 }
 
-function statusNotes(before: Row | undefined, { assessment, knowledge, ended }: Row): Note[] {
-  if (ended)
+function verdictNote(
+  verdict: Pick<Judgement, 'status' | 'reason' | 'subject' | 'change'>,
+  { knowledge }: Row,
+): Note {
+  const { status, reason, subject, change } = verdict;
+  return {
+    type: 'status',
+    summary: `${status}: ${reason}`,
+    status,
+    actor: change?.actor && describeActor(change.actor),
+    storedHash: knowledge.stored?.hash,
+    desiredHash: subject && knowledge[subject]?.desired?.hash,
+  };
+}
+
+/** A change of the instance's status, and whatever else a check has begun to report. */
+function statusNotes(before: Row | undefined, row: Row): Note[] {
+  const { assessment, ended } = row;
+  if (ended) {
     return ended.as === before?.ended?.as
       ? []
       : [{ type: 'ended', summary: `No longer watched: ${ended.as}.` }];
-  const { status, critical, reason, subject, change } = assessment;
-  if (status === before?.assessment.status && critical === before.assessment.critical) return [];
-  return [
-    {
-      type: 'status',
-      summary: `${status}: ${reason}`,
-      status,
-      actor: change?.actor && describeActor(change.actor),
-      storedHash: knowledge.stored?.hash,
-      desiredHash: knowledge[subject]?.desired?.hash,
-    },
-  ];
+  }
+  const isSame = (a: Verdict, b: Verdict | undefined) =>
+    a.status === b?.status && !a.critical === !b.critical;
+  const earlier = before ? verdictsOf(before) : [];
+  const others = verdictsOf(row).filter(
+    (verdict) =>
+      (opensFinding(verdict) || isNote(verdict)) &&
+      verdict.fingerprint !== assessment.fingerprint &&
+      !earlier.some((each) => each.check === verdict.check && isSame(verdict, each)),
+  );
+  const changed = isSame(assessment, before?.assessment) ? [] : [assessment];
+  return [...changed, ...others].map((verdict) => verdictNote(verdict, row));
 }
 
 /** What the history should say about a change to a row. */

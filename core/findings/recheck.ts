@@ -1,8 +1,8 @@
-import { chunk, groupBy } from 'es-toolkit';
+import { chunk, groupBy, partition } from 'es-toolkit';
 import { enqueue } from '../aws/queue.ts';
 import { SETTLE_TIME } from '../checks/observe.ts';
 import type { Config } from '../model/config.ts';
-import type { Row } from '../model/row.ts';
+import { findingsOf, type Row } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';
 import { scopeOf } from '../model/scope.ts';
 import { SECOND } from '../model/time.ts';
@@ -16,16 +16,17 @@ const ROUNDING = 5 * SECOND;
 
 /** When the answer may change with no event to say so. Anything later is left to the sweep. */
 function nextLook(row: Row, config: Config, now: number): number | undefined {
-  const { findings, knowledge, ended } = row;
+  const { knowledge, ended } = row;
   if (ended) return undefined;
-  const inGrace = [findings.drift, findings.publicIp].filter((finding) => finding?.quiet === 'grace');
+  const [unknown, others] = partition(findingsOf(row), ({ cause }) => cause.topic === 'unknown');
+  const inGrace = others.filter(({ quiet }) => quiet === 'grace');
   const mayBeStale = [
     knowledge.changes.findLast(({ from }) => from !== undefined)?.seenAt,
     knowledge.writes.at(-1)?.at,
-    findings.unknown?.since,
+    ...unknown.map(({ since }) => since),
   ];
   const times = [
-    ...inGrace.map((finding) => finding && graceEnd(finding, row, config)),
+    ...inGrace.map((finding) => graceEnd(finding, row, config)),
     ...mayBeStale.map((time) => time && time + SETTLE_TIME),
   ].filter((time): time is number => time !== undefined && time > now);
   return times.length > 0 ? Math.min(...times) : undefined;

@@ -1,123 +1,155 @@
-import { assess } from '../checks/assess.ts';
+// Turns the checks' verdicts into findings, and decides which of those alert. Pure.
+import { minBy } from 'es-toolkit';
+import { asAssessment, type Judgement, leadingVerdict, opensFinding } from '../checks/assess.ts';
+import { CHECKS, topicOf } from '../checks/index.ts';
 import type { Config } from '../model/config.ts';
 import type { Cause } from '../model/group.ts';
 import { type Finding, isLeased, type Row } from '../model/row.ts';
-import { isDrift } from '../model/status.ts';
 import { MINUTE } from '../model/time.ts';
-import { driftCause, groupIdOf, publicIpCause, unknownCause } from './cause.ts';
+import { causeOf, groupIdOf } from './cause.ts';
+import { answerTo, currentFindings, findingOf, isSameSlot, verdictsOf } from './verdicts.ts';
 
 const SWEEPS_BEFORE_UNKNOWN_ALERTS = 2;
 
 export interface Occasion {
   config: Config;
   now: number;
-  /** The user data has just been read. Nothing closes otherwise. */
+  /** The user data has just been read. Only an `unknown` closes otherwise. */
   freshRead: boolean;
+  /** `first`: the first sweep of the instance's scope, whose findings go in one summary. */
   sweep?: { id: string; first: boolean };
+}
+
+interface Situation extends Occasion {
+  row: Row;
+  /** The row as it is stored. */
+  before: Row | undefined;
 }
 
 export function graceEnd({ since }: Pick<Finding, 'since'>, { instance }: Row, { grace }: Config): number {
   return since + (instance.groupName ? grace.groupMinutes : grace.instanceMinutes) * MINUTE;
 }
 
-const isAlerting = (earlier: Finding | undefined, cause: Cause): boolean =>
-  earlier?.alert?.groupId === groupIdOf(cause);
+const isSameCause = (earlier: Finding | undefined, cause: Cause): earlier is Finding =>
+  earlier !== undefined && groupIdOf(earlier.cause) === groupIdOf(cause);
 
-function settle(finding: Finding, earlier: Finding | undefined, now: number): Finding {
-  if (finding.quiet) return finding;
-  const alert = isAlerting(earlier, finding.cause)
-    ? earlier?.alert
-    : { groupId: groupIdOf(finding.cause), joinedAt: now };
-  return { ...finding, alert };
+/** A snooze covers a topic that alerts at once only for the very edit or failure that was snoozed. */
+function isSnoozed(
+  verdict: Judgement,
+  cause: Cause,
+  earlier: Finding | undefined,
+  { snoozed }: Row,
+): boolean {
+  if (!snoozed || verdict.critical) return false;
+  if (topicOf(cause).alerts !== 'at-once') return true;
+  if (!isSameCause(earlier, cause) || earlier.quiet !== 'snoozed') return false;
+  return earlier.decision
+    ? (verdict.occurredAt ?? 0) <= earlier.decision.at
+    : snoozed.fingerprint === verdict.fingerprint;
 }
 
-function isSnoozed({ snoozed, assessment }: Row): boolean {
-  const urgent = assessment.status === 'modified' || assessment.status === 'failed';
-  return snoozed !== undefined && (!urgent || snoozed.fingerprint === assessment.fingerprint);
-}
-
-function whyQuiet(finding: Finding, row: Row, { config, now }: Occasion): Finding['quiet'] {
-  const { status, accepted } = row.assessment;
-  if (accepted) return 'accepted';
-  if (isSnoozed(row)) return 'snoozed';
-  if (status === 'modified' || status === 'failed') return undefined;
+function whyQuiet(
+  verdict: Judgement,
+  finding: Finding,
+  earlier: Finding | undefined,
+  { row, config, now }: Situation,
+): Finding['quiet'] {
+  const { alerts } = topicOf(finding.cause);
+  if (verdict.accepted) return 'accepted';
+  if (isSnoozed(verdict, finding.cause, earlier, row)) return 'snoozed';
+  if (alerts === 'at-once') return undefined;
   if (row.instance.owner) return 'owned';
-  if (isAlerting(row.findings.drift, finding.cause)) return undefined;
+  if (isSameCause(earlier, finding.cause) && earlier.alert) return undefined;
+  if (alerts === 'after-two-sweeps') {
+    return (row.unknownSweeps?.length ?? 0) < SWEEPS_BEFORE_UNKNOWN_ALERTS ? 'grace' : undefined;
+  }
   if (isLeased(row, now)) return 'remedy';
   if (row.refreshing) return 'refreshing';
   return !finding.inherited && now < graceEnd(finding, row, config) ? 'grace' : undefined;
 }
 
-function driftFinding(row: Row, before: Row | undefined, occasion: Occasion): Finding | undefined {
-  const { config, now, freshRead, sweep } = occasion;
-  const { status, accepted } = row.assessment;
-  const earlier = row.findings.drift;
-  if (!isDrift(status)) return status === 'unknown' || !freshRead ? earlier : undefined;
+/** A remedy takes an instance through such states on its way, so they leave an open alert as it is. */
+function isMidRemedy(verdict: Judgement | undefined, { row, now }: Situation): boolean {
+  if (!verdict || verdict.accepted || row.snoozed || !isLeased(row, now)) return false;
+  return topicOf({ topic: verdict.status }).alerts === 'after-grace';
+}
 
-  const passing = isLeased(row, now) && (status === 'outdated' || status === 'not-run');
-  if (passing && earlier?.alert && !accepted && !isSnoozed(row)) return earlier;
+function findingFor(verdict: Judgement, earlier: Finding | undefined, situation: Situation): Finding {
+  const { before, now, sweep } = situation;
+  if (earlier?.alert && isMidRemedy(verdict, situation)) return earlier;
 
-  const cause = driftCause(row, status, before, config);
+  const cause = causeOf(verdict, earlier?.cause, situation);
+  const sameCause = isSameCause(earlier, cause);
   // A new version does not restart the grace period, or frequent releases would keep it from ever ending.
-  const continues = earlier?.cause.topic === status && (accepted || earlier.quiet !== 'accepted');
-  const sameCause = earlier && groupIdOf(earlier.cause) === groupIdOf(cause);
-  const inherited = sameCause ? earlier.inherited : !before && sweep?.first;
-  const finding: Finding = {
-    cause,
-    since: continues ? earlier.since : now,
-    inherited: inherited || undefined,
-  };
-  const quiet = whyQuiet(finding, row, occasion);
-  // Once it has been held back, the first sweep's summary is gone and it needs a message of its own.
-  return settle(quiet ? { ...finding, quiet, inherited: undefined } : finding, earlier, now);
+  const continues =
+    earlier?.cause.topic === cause.topic && (verdict.accepted || earlier.quiet !== 'accepted');
+  const inherited = sameCause ? earlier.inherited : (!before || before.ended) && sweep?.first;
+  const finding = { check: verdict.check, cause, since: continues ? earlier.since : now };
+
+  const quiet = whyQuiet(verdict, { ...finding, inherited }, earlier, situation);
+  // A finding that is held back misses the first sweep's summary, so it is not inherited: it needs its own message.
+  if (quiet) return { ...finding, quiet, decision: quiet === earlier?.quiet ? earlier.decision : undefined };
+  const alert = (sameCause && earlier.alert) || { groupId: groupIdOf(cause), joinedAt: now };
+  return { ...finding, inherited: inherited || undefined, alert };
 }
 
-function unknownFinding(row: Row, { config, now }: Occasion): Finding | undefined {
-  if (row.assessment.status !== 'unknown') return undefined;
-  const earlier = row.findings.unknown;
-  const cause = unknownCause(row, config);
-  const quiet = (): Finding['quiet'] => {
-    if (earlier?.quiet === 'accepted' && earlier.cause.reason === cause.reason) return 'accepted';
-    if (isSnoozed(row)) return 'snoozed';
-    if (row.instance.owner) return 'owned';
-    return (row.unknownSweeps?.length ?? 0) < SWEEPS_BEFORE_UNKNOWN_ALERTS ? 'grace' : undefined;
-  };
-  return settle({ cause, since: earlier?.since ?? now, quiet: quiet() }, earlier, now);
+/** Whether a finding stays although no verdict continues it. */
+function isKept(finding: Finding, verdicts: Judgement[], situation: Situation): boolean {
+  const { alerts } = topicOf(finding.cause);
+  if (alerts === 'after-two-sweeps' || alerts === 'never') return false;
+  const cannotTell = verdicts.some(({ check, status }) => check === finding.check && status === 'unknown');
+  if (cannotTell || !situation.freshRead) return true;
+  return finding.alert !== undefined && isMidRemedy(answerTo(finding, verdicts), situation);
 }
 
-/** Terraform reads a stopped instance as wanting no public IP, and plans to replace it. Said once. */
-function publicIpFinding(row: Row, before: Row | undefined, { config, now }: Occasion): Finding | undefined {
-  const { instance, knowledge } = row;
-  const earlier = row.findings.publicIp;
-  if (instance.state !== 'stopping' && instance.state !== 'stopped') return undefined;
-  const hasAddress = knowledge.userData.desired?.address ?? knowledge.script?.desired?.address;
-  const justLost = before?.instance.hasAutoPublicIp && !instance.hasAutoPublicIp;
-  if (!earlier && !(justLost && hasAddress && !row.publicIpNoted)) return undefined;
-  const finding = { cause: publicIpCause(row, config), since: earlier?.since ?? now };
-  const waiting = !earlier?.alert && (now < graceEnd(finding, row, config) || isLeased(row, now));
-  return settle({ ...finding, quiet: waiting ? 'grace' : undefined }, earlier, now);
-}
-
-function countSweep({ assessment, unknownSweeps = [] }: Row, { sweep }: Occasion): string[] | undefined {
-  if (assessment.status !== 'unknown') return undefined;
-  return [...new Set(sweep ? [...unknownSweeps, sweep.id] : unknownSweeps)].slice(
-    0,
-    SWEEPS_BEFORE_UNKNOWN_ALERTS,
+/** Format 1 has room in the row for one finding of drift and one `unknown`: those behind the row's status. */
+function placeFindings(findings: Finding[], leading: Judgement): Pick<Row, 'findings' | 'otherFindings'> {
+  const inStatus = findings.filter(({ check }) =>
+    CHECKS.some(({ name, subject }) => name === check && subject),
   );
+  const rank = (finding: Finding): number =>
+    finding === findingOf(findings, leading)
+      ? -1
+      : topicOf(finding.cause).gravity + (finding.alert ? 0 : 100);
+  const [drift, unknown] = [false, true].map((isUnknown) =>
+    minBy(
+      inStatus.filter(({ cause }) => (cause.topic === 'unknown') === isUnknown),
+      rank,
+    ),
+  );
+  const others = findings.filter((finding) => finding !== drift && finding !== unknown);
+  return { findings: { drift, unknown }, otherFindings: others.length > 0 ? others : undefined };
+}
+
+function countSweep(
+  earlier: string[] = [],
+  verdicts: Judgement[],
+  { sweep }: Occasion,
+): string[] | undefined {
+  if (!verdicts.some(({ status }) => status === 'unknown')) return undefined;
+  return [...new Set(sweep ? [...earlier, sweep.id] : earlier)].slice(0, SWEEPS_BEFORE_UNKNOWN_ALERTS);
 }
 
 /** Brings a row's status and findings into line with its knowledge. `before` is the row as it is stored. */
 export function reconcile(draft: Omit<Row, 'assessment'>, before: Row | undefined, occasion: Occasion): Row {
   const { now } = occasion;
-  const snoozed = draft.snoozed && draft.snoozed.until > now ? draft.snoozed : undefined;
-  const assessed: Row = { ...draft, snoozed, assessment: assess(draft.knowledge, now) };
-  if (assessed.ended) return { ...assessed, findings: {}, unknownSweeps: undefined };
-
-  const row = { ...assessed, unknownSweeps: countSweep(assessed, occasion) };
-  const findings = {
-    drift: driftFinding(row, before, occasion),
-    unknown: unknownFinding(row, occasion),
-    publicIp: publicIpFinding(row, before, occasion),
+  const verdicts = verdictsOf(draft, now);
+  const leading = leadingVerdict(verdicts);
+  const row: Row = {
+    ...draft,
+    assessment: asAssessment(leading),
+    snoozed: draft.snoozed && draft.snoozed.until > now ? draft.snoozed : undefined,
+    unknownSweeps: countSweep(draft.unknownSweeps, verdicts, occasion),
   };
-  return { ...row, findings, publicIpNoted: findings.publicIp?.alert ? true : row.publicIpNoted };
+  if (row.ended) return { ...row, findings: {}, otherFindings: undefined, unknownSweeps: undefined };
+
+  const situation = { ...occasion, row, before };
+  const earlier = currentFindings(draft);
+  const found = verdicts
+    .filter(opensFinding)
+    .map((verdict) => findingFor(verdict, findingOf(earlier, verdict), situation));
+  const kept = earlier.filter(
+    (finding) => !found.some((each) => isSameSlot(each, finding)) && isKept(finding, verdicts, situation),
+  );
+  return { ...row, ...placeFindings([...found, ...kept], leading) };
 }

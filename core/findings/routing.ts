@@ -1,4 +1,5 @@
 import { pickBy } from 'es-toolkit';
+import { topicOf } from '../checks/index.ts';
 import type { Config } from '../model/config.ts';
 import type { Cause } from '../model/group.ts';
 import { matchesAll, matchesAny, TAG_PREFIX, type Tags } from '../model/tags.ts';
@@ -15,7 +16,7 @@ export function teamOf(config: Config, tags: Tags): Team | undefined {
 
 export function routeOf(config: Config, tags: Tags, topic: Cause['topic']): Pick<Cause, 'team' | 'channel'> {
   const team = teamOf(config, tags);
-  const security = topic === 'modified' ? config.slack.securityChannel : undefined;
+  const security = topicOf({ topic }).security ? config.slack.securityChannel : undefined;
   return { team: team?.name, channel: security ?? team?.channel ?? config.slack.channel };
 }
 

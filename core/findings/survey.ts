@@ -2,12 +2,12 @@ import pMap from 'p-map';
 import { type FoundWrites, lookUpWrites, TRAIL_MEMORY } from '../aws/cloudtrail.ts';
 import { describeFailure } from '../aws/failures.ts';
 import { instanceBatches } from '../aws/instances.ts';
-import type { Surroundings } from '../checks/gather.ts';
+import type { Surroundings } from '../checks/check.ts';
 import { canSkipRead } from '../checks/observe.ts';
 import { neverRestarted } from '../checks/ran.ts';
 import { addWrites } from '../checks/writes.ts';
 import type { Instance } from '../model/instance.ts';
-import type { Row } from '../model/row.ts';
+import { findingsOf, type Row } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';
 import { DAY, MINUTE } from '../model/time.ts';
 import { listRows } from '../store/rows.ts';
@@ -15,7 +15,8 @@ import type { Service } from '../store/service.ts';
 import type { TrailState } from '../store/sweeps.ts';
 import { sha256 } from '../userdata/hash.ts';
 import { isSameRow } from './commit.ts';
-import { awaitsFreshRead, endingOf, lookAt, surroundingsOf } from './look.ts';
+import { endingOf, hasEndedAs, lookAt, surroundingsOf } from './look.ts';
+import { awaitsFreshRead } from './verdicts.ts';
 
 const WEEK = 7 * DAY;
 /** CloudTrail's history lags by minutes, so each look-up goes back over the end of the last. */
@@ -76,7 +77,7 @@ export async function surveyScope(
   const all = await listRows(service.table, [scope]);
   const rows = new Map(all.map((row) => [row.instance.instanceId, row]));
   const unlisted = new Set(
-    all.filter(({ ended }) => ended?.as !== 'terminated').map((row) => row.instance.instanceId),
+    all.filter((row) => !hasEndedAs(row, 'terminated')).map((row) => row.instance.instanceId),
   );
   const suspects = new Set<string>();
   const fresh = new Set<string>();
@@ -89,7 +90,7 @@ export async function surveyScope(
     unlisted.delete(id);
     const ending = endingOf(service, before, instance, sweep.startedAt);
     if (ending) {
-      if (before && before.ended?.as !== ending) suspects.add(id);
+      if (before && !hasEndedAs(before, ending)) suspects.add(id);
       return;
     }
     const isNew = !before || (before.knowledge.firstSeenAt ?? 0) >= (sweep.previousStart ?? 0);
@@ -125,7 +126,9 @@ export async function surveyScope(
     fresh,
     writes: found.byInstance,
     trail: { readThrough: found.failed || problem ? readThrough : sweep.startedAt, problem: found.problem },
-    openFindings: all.filter(({ findings }) => findings.drift?.alert).length,
+    openFindings: all.filter((row) =>
+      findingsOf(row).some(({ alert, cause }) => alert && cause.topic !== 'unknown'),
+    ).length,
     problem,
   };
 }

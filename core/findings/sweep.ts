@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { chunk, sumBy } from 'es-toolkit';
+import { chunk, mapValues, sumBy } from 'es-toolkit';
 import pMap from 'p-map';
 import * as z from 'zod';
 import { enqueue } from '../aws/queue.ts';
@@ -13,8 +13,10 @@ import {
   expectPages,
   finishPage,
   readSweepState,
+  recordAddedScopes,
   recordSweepEnd,
   recordSweepStart,
+  type SweepState,
 } from '../store/sweeps.ts';
 import { checkInstances } from './check.ts';
 import { instancesPerPage } from './pacing.ts';
@@ -30,6 +32,8 @@ const pageSchema = scopeSchema.extend({
   number: z.number(),
   /** Every Region was listed, so the last page completes the sweep. */
   whole: z.boolean(),
+  /** The keys of the added scopes whose first sweep this is. */
+  added: z.array(z.string()).default([]),
   instanceIds: z.array(z.string()),
   fresh: z.array(z.string()),
   writes: z.record(z.string(), z.array(writeSchema)),
@@ -62,7 +66,14 @@ function pagesOf({ scope, suspects, fresh, writes }: Survey, size: number): Page
 }
 
 /** A sweep that missed a Region does not count as completed, so that the alarm on silence goes off. */
-async function finish({ table, deployment }: Service, whole: boolean): Promise<boolean> {
+async function finish({ table, deployment }: Service, whole: boolean, added: string[]): Promise<boolean> {
+  if (added.length > 0) {
+    const { addedScopes } = await readSweepState(table);
+    const completed = mapValues(addedScopes, (first, key) =>
+      added.includes(key) ? { completedAt: Date.now(), ...first } : first,
+    );
+    await recordAddedScopes(table, completed);
+  }
   await recordSweepEnd(table, Date.now(), whole);
   await enqueue(deployment, 'wake', { kind: 'sweep' });
   return whole;
@@ -78,6 +89,22 @@ async function leaveScope(service: Service, scope: Scope): Promise<void> {
   );
 }
 
+/** Records the scopes that are new in the config. Returns the keys of all whose first sweep has yet to end. */
+async function noteAddedScopes(
+  { table, scopes }: Service,
+  state: SweepState,
+  sweep: Sweep,
+): Promise<string[]> {
+  if (sweep.first) return [];
+  const keys = scopes.map(scopeKey);
+  const fresh = keys
+    .filter((key) => !(key in state.trails))
+    .map((key) => [key, { startedAt: sweep.startedAt }]);
+  const addedScopes: SweepState['addedScopes'] = { ...state.addedScopes, ...Object.fromEntries(fresh) };
+  if (fresh.length > 0) await recordAddedScopes(table, addedScopes);
+  return keys.filter((key) => addedScopes[key] && addedScopes[key].completedAt === undefined);
+}
+
 async function startSweep(service: Service): Promise<SweepProgress> {
   const { table, deployment, scopes, log } = service;
   const state = await readSweepState(table);
@@ -87,6 +114,7 @@ async function startSweep(service: Service): Promise<SweepProgress> {
     startedAt: Date.now(),
     previousStart: state.lastStartedAt,
   };
+  const awaitingFirst = await noteAddedScopes(service, state, sweep);
   const surveys = await pMap(
     scopes,
     (scope) => surveyScope(service, sweep, scope, state.trails[scopeKey(scope)]),
@@ -104,9 +132,14 @@ async function startSweep(service: Service): Promise<SweepProgress> {
     if (!isWatched(service, scope)) await leaveScope(service, scope);
 
   const whole = surveys.every(({ problem }) => problem === undefined);
+  // A scope that could not be listed at all has its first sweep still ahead.
+  const added = surveys
+    .filter(({ problem, suspects }) => problem === undefined || suspects.length > 0)
+    .map(({ scope }) => scopeKey(scope))
+    .filter((key) => awaitingFirst.includes(key));
   const pages = surveys
     .flatMap((survey) => pagesOf(survey, instancesPerPage(service.config)))
-    .map((page, number): Page => ({ kind: 'page', sweep, number, whole, ...page }));
+    .map((page, number): Page => ({ kind: 'page', sweep, number, whole, added, ...page }));
   if (pages.length > 0)
     await expectPages(
       table,
@@ -123,16 +156,18 @@ async function startSweep(service: Service): Promise<SweepProgress> {
   );
 
   log.info('Sweep started', { sweepId: sweep.id, toCheck: sumBy(pages, (page) => page.instanceIds.length) });
-  const completed = pages.length === 0 && (await finish(service, whole));
+  const completed = pages.length === 0 && (await finish(service, whole, added));
   return { completed, openFindings: sumBy(surveys, (survey) => survey.openFindings) };
 }
 
 async function sweepPage(service: Service, page: Page): Promise<SweepProgress> {
   const { instanceIds, fresh, writes, sweep } = page;
-  await checkInstances(service, page, instanceIds, { fresh, writes, sweep });
+  const first = sweep.first || page.added.includes(scopeKey(page));
+  await checkInstances(service, page, instanceIds, { fresh, writes, sweep: { ...sweep, first } });
   return {
     completed:
-      (await finishPage(service.table, sweep.id, page.number)) && (await finish(service, page.whole)),
+      (await finishPage(service.table, sweep.id, page.number)) &&
+      (await finish(service, page.whole, page.added)),
   };
 }
 

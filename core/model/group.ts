@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { instanceRefSchema } from './instance.ts';
-import { driftStatusSchema } from './status.ts';
 
-/** What a group's findings have in common. One cause is one message. */
+/** What the findings of one alert have in common. One cause is one message. */
 export const causeSchema = z.object({
-  topic: z.enum([...driftStatusSchema.options, 'unknown', 'public-ip-lost']),
+  /** The findings' status: `unknown`, or a topic of one of the checks. */
+  topic: z.enum(['modified', 'failed', 'outdated', 'not-run', 'unknown', 'public-ip-lost']),
   team: z.string().optional(),
   /** Absent when no Slack channel is configured. */
   channel: z.string().optional(),
@@ -19,7 +19,7 @@ export const causeSchema = z.object({
 });
 export type Cause = z.infer<typeof causeSchema>;
 
-/** The outbox entry. Every write to a member's row raises `revision` in the same transaction. */
+/** An alert, as the outbox stores it under `GROUPS`. Every write to a member's row raises `revision` in the same transaction. */
 export const groupSchema = z.object({
   id: z.string(),
   cause: causeSchema,
@@ -37,17 +37,25 @@ export const outcomeSchema = z.enum([
   'excluded',
   // Still open, under another cause.
   'moved',
-  // An `unknown` could be read again, or a stopped instance started.
+  // The check has nothing more to report, as when an `unknown` can be read again.
   'cleared',
 ]);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
+/** One instance in an alert. */
 export const memberSchema = instanceRefSchema.extend({
   name: z.string().optional(),
   joinedAt: z.number(),
-  /** The first sweep found it, so it belongs in that sweep's summary. */
+  /** The first sweep of its Region found it, so it belongs in that sweep's summary. */
   inherited: z.boolean().optional(),
-  /** Absent while the finding is open in this group. */
-  left: z.object({ at: z.number(), outcome: outcomeSchema }).optional(),
+  /** Absent while the finding is open in this alert. `by` accepted it, or snoozed it `until` a time. */
+  left: z
+    .object({
+      at: z.number(),
+      outcome: outcomeSchema,
+      by: z.string().optional(),
+      until: z.number().optional(),
+    })
+    .optional(),
 });
 export type Member = z.infer<typeof memberSchema>;

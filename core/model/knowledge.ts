@@ -31,7 +31,7 @@ export const ranSchema = z.object({
     // These two have no hash: all they show is that something older than today's content ran.
     'cloudtrail',
     'newer-than-boot',
-    // Earlier evidence was on a disk that is gone, so what ran is unknown.
+    // Earlier evidence was on a disk that is gone. `at` is when we first saw the new one running.
     'new-root-volume',
   ]),
   hash: hashSchema.optional(),
@@ -68,8 +68,10 @@ export const trackSchema = z.object({
   sourceLost: z.boolean().optional(),
   /** The objects, parameters, templates and groups whose change moves desired. */
   watches: z.array(z.string()),
-  /** Verdicts against desired, by hash. Kept, so that new comparison rules cannot open findings. */
+  /** Whether each content, by hash, is equivalent to desired. Kept, so that it is not compared at every look. */
   matches: z.record(z.string(), z.boolean()),
+  /** The version of the comparison rules behind any `true` in `matches`. */
+  comparisonVersion: z.number().optional(),
   ran: ranSchema.optional(),
   attempt: attemptSchema.optional(),
   /** Dropped when either side changes. */
@@ -87,7 +89,7 @@ export const changeSchema = z.object({
   seenAt: z.number(),
   /** The new content executes at the next boot. */
   critical: z.boolean(),
-  /** It was desired then or since. Absent until desired could be read. */
+  /** The source that the instance had at the time asked for it. If not, it is an edit. Absent until judged. */
   wanted: z.boolean().optional(),
   accepted: z.boolean().optional(),
   write: writeSchema.optional(),
@@ -129,6 +131,8 @@ export const knowledgeSchema = z.object({
   writes: z.array(knownWriteSchema),
   userData: trackSchema,
   script: trackSchema.optional(),
+  /** Each check's own facts, by its name. Stored in the row's companion item. */
+  facts: z.record(z.string(), z.unknown()).optional(),
 });
 export type Knowledge = z.infer<typeof knowledgeSchema>;
 
@@ -146,4 +150,11 @@ export function isDesired({ desired, matches }: Track, hash: string | undefined)
 
 export function trackOf(knowledge: Knowledge, subject: Subject): Track {
   return knowledge[subject] ?? emptyTrack();
+}
+
+/** False for an instance that is watched only against its baseline, or whose source cannot be read. */
+export function isComparedWithCode({ userData, script, readProblem }: Knowledge): boolean {
+  const isCompared = ({ desired, problem, sourceLost }: Track): boolean =>
+    desired !== undefined && desired.kind !== 'baseline' && !problem && !sourceLost;
+  return !readProblem && (isCompared(userData) || isCompared(script ?? emptyTrack()));
 }

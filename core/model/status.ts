@@ -24,6 +24,7 @@ export function isDrift(status: Status): status is DriftStatus {
   return driftStatusSchema.safeParse(status).success;
 }
 
+/** The verdict that gives an instance its one status, chosen from those of all checks. */
 export const assessmentSchema = z.object({
   status: statusSchema,
   subject: subjectSchema,

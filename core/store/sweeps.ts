@@ -12,6 +12,10 @@ const sweepStateSchema = z.object({
   firstCompletedAt: z.number().optional(),
   /** By `scopeKey`. */
   trails: z.record(z.string(), trailSchema).default({}),
+  /** The first sweep of each scope that was added after the deployment's own first sweep, by `scopeKey`. */
+  addedScopes: z
+    .record(z.string(), z.object({ startedAt: z.number(), completedAt: z.number().optional() }))
+    .default({}),
 });
 export type SweepState = z.infer<typeof sweepStateSchema>;
 
@@ -19,7 +23,7 @@ const STATE: Key = { pk: 'SWEEP', sk: 'STATE' };
 const runKey = (sweepId: string): Key => ({ pk: 'SWEEP', sk: `RUN#${sweepId}` });
 
 export async function readSweepState(table: Table): Promise<SweepState> {
-  return (await getItem(table, STATE, sweepStateSchema)) ?? { trails: {} };
+  return (await getItem(table, STATE, sweepStateSchema)) ?? { trails: {}, addedScopes: {} };
 }
 
 async function updateState(
@@ -40,6 +44,10 @@ async function updateState(
 
 export function recordSweepStart(table: Table, at: number, trails: SweepState['trails']): Promise<void> {
   return updateState(table, 'lastStartedAt = :at, trails = :trails', { ':at': at, ':trails': trails });
+}
+
+export function recordAddedScopes(table: Table, addedScopes: SweepState['addedScopes']): Promise<void> {
+  return updateState(table, 'addedScopes = :addedScopes', { ':addedScopes': addedScopes });
 }
 
 /** A first sweep that missed a Region still counts as the first, or its summary would wait for ever. */

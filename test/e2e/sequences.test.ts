@@ -141,7 +141,7 @@ describe.each(['deliver', 'drop'])('when events are set to %s', (fate) => {
     });
   });
 
-  it('keeps the finding, as unknown, when the source tag is removed, until that is accepted', async () => {
+  it('keeps an edit open when the source tag is removed, and when that loss is accepted', async () => {
     const instance = await begin(fate);
     await instance.edit(C);
     await instance.look();
@@ -152,7 +152,8 @@ describe.each(['deliver', 'drop'])('when events are set to %s', (fate) => {
     await instance.accept();
     await sandbox.sweep();
     const { knowledge } = await rowOf(sandbox, instance.id);
-    expect(knowledge.userData.desired).toMatchObject({ kind: 'baseline', hash: knowledge.stored.hash });
+    expect(knowledge.userData.desired).toMatchObject({ kind: 'baseline', hash: knowledge.changes[0].from });
+    expect(await instance.is()).toMatchObject({ status: 'modified', alerting: true });
   });
 });
 

@@ -1,0 +1,109 @@
+import type * as z from 'zod';
+import type { Pace } from '../aws/pace.ts';
+import type { Resolution, Resolver } from '../desired/resolver.ts';
+import type { Cause } from '../model/group.ts';
+import type { Instance } from '../model/instance.ts';
+import type { Knowledge, Subject } from '../model/knowledge.ts';
+import type { Assessment } from '../model/status.ts';
+import type { Library } from './library.ts';
+
+/** One question that is asked of every instance. Each check has a finding of its own, which no other can hide. */
+export interface Check {
+  /** Stored with its findings, and shown in JSON. */
+  name: string;
+  /** Set by the checks that an instance's `status` is derived from: what their verdicts are about. */
+  subject?: Subject;
+  /** The statuses that open a finding, and how each is announced. Any check may also give `unknown`. */
+  topics: Record<string, Topic>;
+  /** Adds this check's facts to what is known. A read that fails is recorded as a fact, never thrown. */
+  gather(knowledge: Knowledge, context: GatherContext): Promise<Knowledge>;
+  /** Pure. Undefined when the check has nothing to say. */
+  judge(knowledge: Knowledge, now: number): Verdict | undefined;
+  /** Records an Accept in the check's facts. Without it, a finding stays accepted until its cause changes. */
+  accept?(knowledge: Knowledge, verdict: Verdict, acceptance: Acceptance): Knowledge;
+}
+
+export interface Acceptance {
+  by: string;
+  at: number;
+}
+
+/** What the checks of a batch of instances in one scope share. */
+export interface Surroundings {
+  resolver: Resolver;
+  library: Library;
+  pace: Pace;
+  /** Without a deployment nothing is remembered, so there is no baseline. */
+  keepsBaseline: boolean;
+  /** A desired version that takes the place of the instance's own source. */
+  override?(instance: Instance): Resolution | undefined;
+}
+
+export interface GatherContext extends Surroundings {
+  instance: Instance;
+  /** What the previous look saw. There is no instance on a first look. */
+  previous: { instance?: Instance | undefined; knowledge: Knowledge };
+  now: number;
+}
+
+export interface Verdict extends Pick<Assessment, 'reason' | 'change'> {
+  /** One of the check's topics, `unknown`, or a status that opens no finding, such as `in-sync`. */
+  status: string;
+  /** It cannot be snoozed, and only security approvers may accept it. */
+  critical?: boolean;
+  /** Set by a check that records Accepts in its own facts. */
+  accepted?: boolean;
+  /** Instances with the same status and cause share one alert. */
+  cause?: Omit<Cause, 'topic' | 'team' | 'channel'>;
+  /** When it last happened. A snooze from before then does not cover a topic that alerts at once. */
+  occurredAt?: number | undefined;
+  /** The contents whose diff explains it. */
+  sides?: Sides | undefined;
+  /** What a button is good for: it stops working when any of this changes. By default, the status and cause. */
+  decidedOn?: unknown[];
+}
+
+/** The hashes of two contents, shown as a diff from the one (-) to the other (+). */
+export interface Sides {
+  from: { hash: string; is: 'stored' | 'ran' | 'before-edit' | 'desired' };
+  to: { hash: string; is: 'desired' | 'edit' };
+}
+
+/** How one kind of finding is announced, in every channel. */
+export interface Topic {
+  icon: string;
+  headline(count: number): string;
+  /** The headline of a closed alert. It follows a word such as "Resolved: ". */
+  pastHeadline(count: number): string;
+  /** Why it matters. */
+  consequence: string;
+  /** Lists put the lowest first. */
+  gravity: number;
+  /** `never` makes it a note, which only the history, `show` and JSON give. */
+  alerts: 'at-once' | 'after-grace' | 'after-two-sweeps' | 'never';
+  /** The headline is the whole reason. */
+  selfEvident?: boolean;
+  /** Its alert notifies the approvers. */
+  mentions?: boolean;
+  /** It goes to the security channel, and keeps its diff once closed. */
+  security?: boolean;
+  /** Its alert names the desired version. */
+  showsDesired?: boolean;
+  /** What an Accept does, for the confirmation dialog. By default, it quiets the cause. */
+  describeAccept?(knowledge: Knowledge[]): string;
+  /** What differs when the finding is critical. */
+  whenCritical?: Partial<Topic>;
+}
+
+/** A check's own place in `knowledge.facts`. Writing undefined empties it. */
+export function factsOf<Facts>(name: string, schema: z.ZodType<Facts>) {
+  return {
+    read: ({ facts }: Knowledge): Facts | undefined =>
+      facts?.[name] === undefined ? undefined : schema.parse(facts[name]),
+    write(knowledge: Knowledge, value: Facts | undefined): Knowledge {
+      const { [name]: _replaced, ...others } = knowledge.facts ?? {};
+      const facts = value === undefined ? others : { ...others, [name]: value };
+      return { ...knowledge, facts: Object.keys(facts).length > 0 ? facts : undefined };
+    },
+  };
+}
