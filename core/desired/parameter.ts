@@ -1,10 +1,17 @@
 import { GetParameterCommand, type ParameterHistory, paginateGetParameterHistory } from '@aws-sdk/client-ssm';
 import { once } from 'es-toolkit';
 import { nameFromArn } from '../aws/identity.ts';
+import { createPace } from '../aws/pace.ts';
 import { ssm } from '../aws/ssm.ts';
 import type { Scope } from '../model/scope.ts';
 import { type ObjectSource, type ParameterSource, parseObjectUrl } from './source.ts';
 import type { PastVersion, Version } from './version.ts';
+
+/**
+ * Parameter Store allows 40 reads a second in a Region, to all of an account's callers together. At this pace
+ * the four invocations that check instances at once stay under that.
+ */
+const pace = createPace(8);
 
 /** Newest first. Parameter Store keeps a hundred. */
 async function parameterVersions(scope: Scope, path: string): Promise<ParameterHistory[]> {
@@ -13,7 +20,11 @@ async function parameterVersions(scope: Scope, path: string): Promise<ParameterH
     { client: ssm(scope), pageSize: 50 },
     { Name: path, WithDecryption: true },
   );
-  for await (const { Parameters = [] } of pages) versions.push(...Parameters);
+  await pace(scope);
+  for await (const { Parameters = [], NextToken } of pages) {
+    versions.push(...Parameters);
+    if (NextToken) await pace(scope);
+  }
   return versions.sort((a, b) => (b.Version ?? 0) - (a.Version ?? 0));
 }
 
@@ -23,6 +34,7 @@ export async function readParameter(
   { path, label }: ParameterSource,
   follow: (pointer: ObjectSource) => Promise<Version>,
 ): Promise<Version> {
+  await pace(scope);
   const { Parameter } = await ssm(scope).send(
     new GetParameterCommand({ Name: label ? `${path}:${label}` : path, WithDecryption: true }),
   );

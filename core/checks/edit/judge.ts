@@ -19,7 +19,7 @@ function describeEdit({ stored, userData }: Knowledge, edit: Edit, critical: boo
   }
   const changed = sourceProblem(userData)
     ? 'Its user data was changed after launch, and its source cannot be read to show that this was wanted.'
-    : 'Its user data was changed after launch to something other than the version desired then.';
+    : 'Its user data was changed after launch to something other than the desired version.';
   if (hasRun) return `${changed} The new content has run.`;
   if (!critical) return `${changed} The new script has not run, since user data runs only at first boot.`;
   const executes = stored.timing === 'every-boot' ? 'executes' : 'has a part that executes, or may execute,';
