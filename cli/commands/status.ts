@@ -2,6 +2,7 @@ import { compact } from 'es-toolkit';
 import type { Config } from '../../core/model/config.ts';
 import { isoTime, MINUTE } from '../../core/model/time.ts';
 import { readSweepState, type SweepState } from '../../core/store/sweeps.ts';
+import { unreadableRecords } from '../../core/store/table.ts';
 import { type AwsOptions, openService, warn } from '../support/connect.ts';
 import type { ExitCode } from '../support/exit.ts';
 import { countStatuses, exitCodeOf, printReports, reportOf } from '../support/report.ts';
@@ -36,13 +37,15 @@ export async function status(
   const gap = gapIn(sweep, service.config);
   const warnings = compact([gap, trailWarning(sweep)]);
   for (const warning of warnings) warn(warning);
+  // The service's log has printed these already.
+  const unreadable = unreadableRecords(service.table).map(({ message }) => message);
   if (options.json) {
     const lastSweep = sweep.lastCompletedAt === undefined ? null : isoTime(sweep.lastCompletedAt);
-    printJson({ instances, counts: countStatuses(instances), lastSweep, warnings });
+    printJson({ instances, counts: countStatuses(instances), lastSweep, warnings: [...warnings, ...unreadable] });
   } else {
     printReports(instances, {
       all: options.all === true || instanceIds.length > 0 || options.status !== undefined,
     });
   }
-  return exitCodeOf(instances, { whole: !gap });
+  return exitCodeOf(instances, { whole: !gap && unreadable.length === 0 });
 }

@@ -9,7 +9,7 @@ import type { Row } from '../model/row.ts';
 import type { Reported } from './evidence.ts';
 
 /** A choice with the rows that it would cover, before it has a manifest. */
-export type Candidate = Pick<Choice, 'action' | 'label' | 'cost' | 'warnings' | 'recommended' | 'count'> & {
+export type Candidate = Pick<Choice, 'action' | 'label' | 'cost' | 'warnings' | 'recommended' | 'affects'> & {
   rows: Row[];
 };
 
@@ -29,7 +29,7 @@ export function acceptAndSnooze(cause: Cause, members: Reported[]): Candidate[] 
   if (members.length === 0) return [];
   const rows = members.map(({ row, verdict }) => assessedAs(row, verdict));
   const candidate = (action: Action, label: string, cost: string): Candidate => {
-    return { action, label, cost, rows, count: rows.length, warnings: [], recommended: false };
+    return { action, label, cost, rows, warnings: [], recommended: false };
   };
   const accept = candidate('accept', LABELS.accept, describeAccept(cause, members));
   const snoozeCost = `Nothing on the instance changes. It alerts again in ${SNOOZE_HOURS} hours, or sooner if it is modified or a remedy fails.`;

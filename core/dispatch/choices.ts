@@ -74,12 +74,13 @@ export async function readChoices(
     const hasButton = hasApprovers(config, { ...matter, action });
     return {
       ...choice,
+      count: rows.length,
       instanceIds: rows.slice(0, IDS_IN_A_COMMAND).map(({ instance }) => instance.instanceId),
       manifestId: hasButton ? await saveManifest(service, { action, rows, groupId }) : undefined,
     };
   };
   const candidates = [
-    ...offers.map(({ remedy, affects, ...offer }) => ({ ...offer, action: remedy, count: affects })),
+    ...offers.map(({ remedy, ...offer }) => ({ ...offer, action: remedy })),
     ...acceptAndSnooze(cause, free),
   ];
   // A manifest of thousands of instances takes megabytes to build, so those are built one at a time.

@@ -17,7 +17,7 @@ export interface Reported {
 const named = ({ instance }: Row) => ({ ...refOf(instance), name: instance.name });
 
 /** The two sides of a diff, as evidence stores them. Where `before` is absent, the other side is desired. */
-function contentsOf(sides: Sides | undefined): Pick<Evidence, 'actual'> & { before?: string } {
+function contentsOf(sides: Sides | undefined): Pick<Evidence, 'actual' | 'before'> {
   if (!sides) return {};
   const { from, to } = sides;
   if (to.is === 'desired') return { actual: { hash: from.hash, is: from.is === 'ran' ? 'ran' : 'stored' } };

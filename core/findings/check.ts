@@ -13,7 +13,7 @@ import type { Scope } from '../model/scope.ts';
 import { scopeOf } from '../model/scope.ts';
 import { saveContent } from '../store/contents.ts';
 import { wakeForPendingStore } from '../store/pending-stores.ts';
-import { readRows } from '../store/rows.ts';
+import { isUnreadableRow, readRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import { isWatched } from '../store/service.ts';
 import { commit, MAX_CONFLICTS } from './commit.ts';
@@ -106,6 +106,8 @@ async function checkOnce(service: Service, scope: Scope, ids: string[], options:
 
   const result = { committed: [] as Row[], conflicted: [] as string[], errors: [] as unknown[] };
   const checkOne = async (id: string): Promise<void> => {
+    // An unreadable row has been reported already, and must not be taken for a new instance's.
+    if (isUnreadableRow(service.table, { ...scopeOf(scope), instanceId: id })) return;
     const before = rows[id];
     const looked = await nextRow(batch, id, before);
     if (!looked) return;

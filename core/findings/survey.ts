@@ -10,7 +10,7 @@ import type { Instance } from '../model/instance.ts';
 import { findingsOf, type Row } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';
 import { DAY, MINUTE } from '../model/time.ts';
-import { listRows } from '../store/rows.ts';
+import { isUnreadableRow, listRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import type { TrailState } from '../store/sweeps.ts';
 import { sha256 } from '../userdata/hash.ts';
@@ -88,6 +88,7 @@ export async function surveyScope(
     const id = instance.instanceId;
     const before = rows.get(id);
     unlisted.delete(id);
+    if (!before && isUnreadableRow(service.table, instance)) return;
     const ending = endingOf(service, before, instance, sweep.startedAt);
     if (ending) {
       if (before && !hasEndedAs(before, ending)) suspects.add(id);

@@ -1,6 +1,6 @@
 // An instance's row. Release 429cf8f erases the fields that it does not know whenever it rewrites a row, so
 // the checks' own facts and any further findings are in a companion item, written in the same transaction.
-import { keyBy } from 'es-toolkit';
+import { compact, keyBy } from 'es-toolkit';
 import * as z from 'zod';
 import { type InstanceRef, instanceRefSchema, refKey, refOf } from '../model/instance.ts';
 import { knowledgeSchema } from '../model/knowledge.ts';
@@ -16,6 +16,7 @@ import {
   putVersioned,
   type Table,
   type TransactItem,
+  wasUnreadable,
 } from './table.ts';
 
 const TERMINATED_ROWS_KEPT = 7 * DAY;
@@ -37,11 +38,16 @@ const companionSchema = z.object({
 });
 type Companion = z.infer<typeof companionSchema>;
 
+/** Tells a row that a list left out because it cannot be read from an instance that has no row. */
+export const isUnreadableRow = (table: Table, ref: InstanceRef): boolean =>
+  wasUnreadable(table, keyOf(ref)) || wasUnreadable(table, companionKey(ref));
+
 /**
  * Companions are read after their rows, so none is older than its row. One that is newer means that the row
  * has been written again, and a write based on this read then fails its condition.
  */
 async function withCompanions(
+  table: Table,
   items: RowItem[],
   read: (refs: InstanceRef[]) => Promise<Companion[]>,
 ): Promise<Row[]> {
@@ -54,24 +60,24 @@ async function withCompanions(
     if (otherFindings) item.otherFindings = otherFindings;
     delete item.hasCompanion;
   }
-  return items;
+  // An unreadable companion may hold a critical finding, so its row is left out with it.
+  return refs.length > 0 ? items.filter(({ instance }) => !isUnreadableRow(table, instance)) : items;
 }
-
-const readCompanions = (table: Table) => (refs: InstanceRef[]) =>
-  getItems(table, refs.map(companionKey), companionSchema);
 
 export async function readRow(table: Table, ref: InstanceRef): Promise<Row | undefined> {
   const item = await getItem(table, keyOf(ref), itemSchema);
-  return item && (await withCompanions([item], readCompanions(table)))[0];
+  const readCompanion = async () => compact([await getItem(table, companionKey(ref), companionSchema)]);
+  return item && (await withCompanions(table, [item], readCompanion))[0];
 }
 
 export async function readRows(table: Table, refs: InstanceRef[]): Promise<Row[]> {
-  return withCompanions(await getItems(table, refs.map(keyOf), itemSchema), readCompanions(table));
+  const items = await getItems(table, refs.map(keyOf), itemSchema);
+  return withCompanions(table, items, (wanted) => getItems(table, wanted.map(companionKey), companionSchema));
 }
 
 export async function listRows(table: Table, scopes: Scope[]): Promise<Row[]> {
   const listScope = async (scope: Scope) =>
-    withCompanions(await listPartition(table, partition(scope), itemSchema), () =>
+    withCompanions(table, await listPartition(table, partition(scope), itemSchema), () =>
       listPartition(table, companionPartition(scope), companionSchema),
     );
   return (await Promise.all(scopes.map(listScope))).flat();

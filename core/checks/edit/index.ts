@@ -31,7 +31,7 @@ export const edit: Check = {
         headline: (count) => `Critical: user data was modified ${onInstances(count)}`,
         pastHeadline: (count) => `critical user data change ${onInstances(count)}`,
         consequence:
-          'It can run as root at boot. If nobody expected it, treat it as a security incident. This stays open until a person accepts it, even if it is reverted.',
+          'It can run as root at boot. If nobody expected it, treat it as a security incident. Reverting it does not close this alert. Accepting it does.',
       },
     },
   },
