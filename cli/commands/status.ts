@@ -41,7 +41,12 @@ export async function status(
   const unreadable = unreadableRecords(service.table).map(({ message }) => message);
   if (options.json) {
     const lastSweep = sweep.lastCompletedAt === undefined ? null : isoTime(sweep.lastCompletedAt);
-    printJson({ instances, counts: countStatuses(instances), lastSweep, warnings: [...warnings, ...unreadable] });
+    printJson({
+      instances,
+      counts: countStatuses(instances),
+      lastSweep,
+      warnings: [...warnings, ...unreadable],
+    });
   } else {
     printReports(instances, {
       all: options.all === true || instanceIds.length > 0 || options.status !== undefined,

@@ -17,7 +17,7 @@ const IDS_IN_A_COMMAND = 10;
 
 const NO_OFFERS: Offers = { offers: [], missing: [], advice: [] };
 
-/** Instances that a rollout is working through need no second offer. */
+/** The ids of the instances that a rollout is working through. They need no second offer. */
 async function instancesInRollout(service: Service, approvals: Approval[]): Promise<Set<string>> {
   const active = approvals.filter(
     (approval) => !hasEnded(approval) && approval.state !== 'needs-second' && approval.state !== 'scheduled',

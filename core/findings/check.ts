@@ -50,7 +50,7 @@ function hashesIn(knowledge: Knowledge | undefined): string[] {
   return hashes.filter((hash) => hash !== undefined);
 }
 
-/** Nothing, for an instance that has no row and needs none. */
+/** An instance's row as it should now be. Undefined for one that has no row and needs none. */
 async function nextRow(
   { service, options, around, described }: Batch,
   id: string,

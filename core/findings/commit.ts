@@ -14,7 +14,7 @@ import { answerTo, checkFindings, isSameSlot, verdictsOf } from './verdicts.ts';
 /** How often a row is read again when other writers keep getting in first. */
 export const MAX_CONFLICTS = 8;
 
-/** As the table sees it, where a field set to undefined is no field. */
+/** Compares rows as the table stores them, where a field set to undefined is no field. */
 export function isSameRow(before: Row | undefined, after: Row): boolean {
   return before !== undefined && isEqual(before, JSON.parse(JSON.stringify(after)));
 }

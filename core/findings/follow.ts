@@ -26,7 +26,7 @@ async function fanOut(service: Service, hints: SourceHint[]): Promise<void> {
   }
 }
 
-/** The hints must agree on the scope, and on who changed the tags. */
+/** Checks the instances of several hints in one batch. They must agree on the scope, and on who changed the tags. */
 async function checkTogether(service: Service, hints: InstancesHint[]): Promise<void> {
   const [first] = hints;
   if (!first) return;

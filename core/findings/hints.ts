@@ -21,12 +21,12 @@ export interface SourceHint {
   watch: string;
 }
 
-/** "Look again." A hint may be lost, doubled or late, and holds no content. */
+/** A request to check some instances, or all that follow a source. It may be lost, doubled or late, and holds no content. */
 export type Hint = InstancesHint | SourceHint;
 
 const instanceId = z.string().regex(INSTANCE_ID);
 
-/** Tag events name volumes and other resources too. */
+/** Keeps only instance ids, since tag events name volumes and other resources too. */
 const instances = (
   region: string,
   ids: string[],
@@ -105,7 +105,7 @@ const hintSchema = z.union([
   ).transform(({ detail }) => source(watchKey.object(detail.bucket.name, detail.object.key))),
 ]);
 
-/** Its error quotes nothing of the body, as JSON.parse's would: an unknown message might hold anything. */
+/** Reads a message of the hints queue. The error never quotes it, since an unknown message might hold anything. */
 export function parseHint(body: string): Hint {
   try {
     return hintSchema.parse(JSON.parse(body));

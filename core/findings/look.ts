@@ -26,7 +26,7 @@ export function surroundingsOf({ deployment, config }: Service, scope: Scope): S
   };
 }
 
-/** Why an instance is not to be looked at, if it is not. `instance` is absent when EC2 does not list it. */
+/** Why an instance is not to be checked, or undefined if it is. `instance` is absent when EC2 does not list it. */
 export function endingOf(
   service: Service,
   before: Row | undefined,
@@ -42,11 +42,11 @@ export function endingOf(
   return isIncluded(service.config, instance.tags) || staysWatched ? undefined : 'excluded';
 }
 
-/** An older release ends a row without closing the findings in its companion item, which leaves the job half done. */
+/** True once a row has ended and has no finding left. An older release ends rows without their companion's findings. */
 export const hasEndedAs = (row: Row, ending: string): boolean =>
   row.ended?.as === ending && findingsOf(row).length === 0;
 
-/** The row as it should be after a look at the instance. Writes nothing. */
+/** Runs the checks on one instance, and returns its row as it should now be. Writes nothing. */
 export async function lookAt(
   service: Service,
   before: Row | undefined,

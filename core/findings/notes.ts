@@ -44,7 +44,7 @@ function desiredNotes(before: Row | undefined, { knowledge }: Row): Note[] {
   });
 }
 
-/** Another event may have shown us the change first, so one that names its author is always noted. */
+/** A tag event that names its author is always noted, even if another event showed us the change first. */
 function tagNotes(before: Row | undefined, { instance }: Row, taggedBy?: Actor): Note[] {
   const tags = ourTags(instance.tags);
   if (!before || (!taggedBy && isEqual(ourTags(before.instance.tags), tags))) return [];

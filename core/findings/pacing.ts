@@ -4,7 +4,7 @@ import type { Config } from '../model/config.ts';
 
 type Rate = Pick<Config, 'readsPerSecond'>;
 
-/** Each queue is worked by this many invocations at once, which share `readsPerSecond`. */
+/** How many invocations consume one queue at once. They share `readsPerSecond`. */
 const WORKERS = 2;
 
 export const readsPerWorker = ({ readsPerSecond }: Rate): number => readsPerSecond / WORKERS;
@@ -17,8 +17,8 @@ export const paceOf = (rate: Rate): Pace => sharedPace(readsPerWorker(rate));
 const readableIn = (seconds: number, rate: Rate, most: number): number =>
   clamp(Math.floor(seconds * readsPerWorker(rate)), 1, most);
 
-/** `check` takes ten messages at once, and must read them all well within its time-out. */
+/** The `check` function takes ten hints at once, and must read all their instances well within its time-out. */
 export const instancesPerHint = (rate: Rate): number => readableIn(5, rate, 25);
 
-/** `sweep` takes one page at a time. */
+/** The `sweep` function takes one page of instances at a time. */
 export const instancesPerPage = (rate: Rate): number => readableIn(60, rate, 200);

@@ -14,8 +14,8 @@ import { graceEnd } from './reconcile.ts';
 /** Rechecks that fall due this close together share a message. */
 const ROUNDING = 5 * SECOND;
 
-/** When the answer may change with no event to say so. Anything later is left to the sweep. */
-function nextLook(row: Row, config: Config, now: number): number | undefined {
+/** When a row may next change with no event: a grace period ends, or a read can be trusted. The sweep finds the rest. */
+function nextCheckTime(row: Row, config: Config, now: number): number | undefined {
   const { knowledge, ended } = row;
   if (ended) return undefined;
   const [unknown, others] = partition(findingsOf(row), ({ cause }) => cause.topic === 'unknown');
@@ -47,7 +47,7 @@ export async function requestChecks(
 export async function scheduleRechecks(service: Service, scope: Scope, rows: Row[]): Promise<void> {
   const now = Date.now();
   const due = rows.flatMap((row) => {
-    const at = nextLook(row, service.config, now);
+    const at = nextCheckTime(row, service.config, now);
     return at === undefined ? [] : [{ instanceId: row.instance.instanceId, delay: at - now }];
   });
   for (const together of Object.values(groupBy(due, ({ delay }) => Math.ceil(delay / ROUNDING)))) {

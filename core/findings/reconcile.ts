@@ -68,7 +68,7 @@ function whyQuiet(
   return !finding.inherited && now < graceEnd(finding, row, config) ? 'grace' : undefined;
 }
 
-/** A remedy takes an instance through such states on its way, so they leave an open alert as it is. */
+/** True for a state that a running remedy passes through, such as `not-run`. It leaves an open alert as it is. */
 function isMidRemedy(verdict: Judgement | undefined, { row, now }: Situation): boolean {
   if (!verdict || verdict.accepted || row.snoozed || !isLeased(row, now)) return false;
   return topicOf({ topic: verdict.status }).alerts === 'after-grace';

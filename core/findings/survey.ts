@@ -32,9 +32,10 @@ export interface Sweep {
   previousStart?: number;
 }
 
-/** Which of a Region's instances need a check. In a steady account, almost none. */
+/** The first half of a sweep: which of a scope's instances need to be checked. In a steady account, almost none. */
 export interface Survey {
   scope: Scope;
+  /** The ids of the instances whose rows may have to change. */
   suspects: string[];
   /** Those whose weekly read is due. */
   fresh: Set<string>;
@@ -54,7 +55,7 @@ export function isWeeklyReadDue(
   return Math.floor((startedAt - offset) / WEEK) > Math.floor((previousStart - offset) / WEEK);
 }
 
-/** Tries the check without writing, to see whether it would change the row. */
+/** Runs the checks without writing, to see whether they would change the row. */
 async function needsCheck(
   service: Service,
   sweep: Sweep,
@@ -81,7 +82,7 @@ export async function surveyScope(
   );
   const suspects = new Set<string>();
   const fresh = new Set<string>();
-  let meetsOldInstance = false;
+  let foundRestartedNewcomer = false;
   let problem: string | undefined;
 
   const consider = async (instance: Instance, around: Surroundings): Promise<void> => {
@@ -95,7 +96,7 @@ export async function surveyScope(
       return;
     }
     const isNew = !before || (before.knowledge.firstSeenAt ?? 0) >= (sweep.previousStart ?? 0);
-    meetsOldInstance ||= isNew && !neverRestarted(instance);
+    foundRestartedNewcomer ||= isNew && !neverRestarted(instance);
     const due = isWeeklyReadDue(id, sweep);
     if (due) fresh.add(id);
     const inBacklog = due && fresh.size > WEEKLY_READS_HERE;
@@ -111,8 +112,8 @@ export async function surveyScope(
     problem = `ec2:DescribeInstances ${describeFailure(error)}`;
   }
 
-  // An instance that was restarted before we met it may have been changed at any time that CloudTrail remembers.
-  const readThrough = meetsOldInstance ? undefined : trail.readThrough;
+  // An instance that was restarted before we first saw it may have been changed at any time that CloudTrail remembers.
+  const readThrough = foundRestartedNewcomer ? undefined : trail.readThrough;
   const since = Math.max((readThrough ?? 0) - TRAIL_OVERLAP, sweep.startedAt - TRAIL_MEMORY);
   const found = await lookUpWrites(scope, since);
   for (const [id, writes] of found.byInstance) {

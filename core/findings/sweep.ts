@@ -22,10 +22,11 @@ import { checkInstances } from './check.ts';
 import { instancesPerPage } from './pacing.ts';
 import { type Survey, type Sweep, surveyScope } from './survey.ts';
 
-/** The newest are what a status depends on, and a page must fit in a queue message. */
+/** Only an instance's newest CloudTrail writes go in a page, which must fit in a queue message. */
 const WRITES_PER_INSTANCE = 8;
 const SCOPES_AT_ONCE = 2;
 
+/** A queue message with one batch of a sweep's instances to check. */
 const pageSchema = scopeSchema.extend({
   kind: z.literal('page'),
   sweep: z.object({ id: z.string(), first: z.boolean() }),
@@ -65,7 +66,7 @@ function pagesOf({ scope, suspects, fresh, writes }: Survey, size: number): Page
   }));
 }
 
-/** A sweep that missed a Region does not count as completed, so that the alarm on silence goes off. */
+/** Records a sweep's end. One that missed a Region does not count as completed, so the CloudWatch alarm goes off. */
 async function finish({ table, deployment }: Service, whole: boolean, added: string[]): Promise<boolean> {
   if (added.length > 0) {
     const { addedScopes } = await readSweepState(table);

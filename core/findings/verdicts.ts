@@ -30,14 +30,14 @@ const slotOf = ({ check, cause }: { check?: string; cause: { topic: string } }):
 
 export const isSameSlot = (a: Finding, b: Finding): boolean => slotOf(a) === slotOf(b);
 
-/** A row's findings, each with its check. Where an older release has doubled one, its copy comes first. */
+/** A row's findings, each with the name of its check. */
 export function checkFindings(row: JudgedInstance): Finding[] {
   return findingsOf({ findings: {}, ...row }).map((finding) =>
     finding.check ? finding : { ...finding, check: checkOfOlder(finding, row) },
   );
 }
 
-/** The same, with one finding in each slot. */
+/** An older release may write into the row a finding that the companion also holds. The row's copy is the newer. */
 export const currentFindings = (row: JudgedInstance): Finding[] => uniqBy(checkFindings(row), slotOf);
 
 /** The finding that a verdict opened or continues. */
@@ -71,7 +71,7 @@ export function hasFinding(row: Row, fingerprint: string): boolean {
   return !row.ended && reportedVerdicts(row).some((verdict) => verdict.fingerprint === fingerprint);
 }
 
-/** What is said now of the matter of a finding: by its check or, if that is silent, by another of its subject. */
+/** The verdict that has replaced a finding's: its own check's or, if that is silent, another's on the same subject. */
 export function answerTo({ check }: Finding, verdicts: Judgement[]): Judgement | undefined {
   const subject = CHECKS.find(({ name }) => name === check)?.subject;
   return (

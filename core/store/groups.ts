@@ -26,7 +26,7 @@ export function listMembers(table: Table, groupId: string): Promise<Member[]> {
   return listPartition(table, membersPartition(groupId), memberSchema);
 }
 
-/** Creates the group if need be, and marks it as having something to deliver. */
+/** Creates the alert if need be, and marks it as having something to deliver. */
 export function raiseRevision(table: Table, groupId: string, cause: Cause, now: number): TransactItem {
   return {
     Update: {

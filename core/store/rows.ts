@@ -53,15 +53,14 @@ async function withCompanions(
 ): Promise<Row[]> {
   const refs = items.filter(({ hasCompanion }) => hasCompanion !== false).map(({ instance }) => instance);
   const companions = keyBy(refs.length > 0 ? await read(refs) : [], ({ of }) => refKey(of));
-  // In place, because a sweep holds every row of a scope and has no memory for copies.
-  for (const item of items) {
-    const { facts, otherFindings } = companions[refKey(item.instance)] ?? {};
-    if (facts) item.knowledge.facts = facts;
-    if (otherFindings) item.otherFindings = otherFindings;
-    delete item.hasCompanion;
-  }
-  // An unreadable companion may hold a critical finding, so its row is left out with it.
-  return refs.length > 0 ? items.filter(({ instance }) => !isUnreadableRow(table, instance)) : items;
+  return items.flatMap(({ hasCompanion, ...row }) => {
+    if (hasCompanion === false) return row;
+    // An unreadable companion may hold a critical finding, so its row is left out with it.
+    if (isUnreadableRow(table, row.instance)) return [];
+    const { facts, otherFindings } = companions[refKey(row.instance)] ?? {};
+    const knowledge = facts ? { ...row.knowledge, facts } : row.knowledge;
+    return { ...row, knowledge, ...(otherFindings && { otherFindings }) };
+  });
 }
 
 export async function readRow(table: Table, ref: InstanceRef): Promise<Row | undefined> {

@@ -20,7 +20,14 @@ const sb = useSandbox({
     teams: [{ name: 'db', tags: { team: 'db' }, secondApprover: true }],
     rollout: { bakeMinutes: 0.5, betweenWavesMinutes: 0 },
     autoRemediate: [
-      { name: 'run', sources: ['*'], tags: { auto: 'run' }, instanceProfiles: ['web'], remedy: 'run', delayMinutes: 5 },
+      {
+        name: 'run',
+        sources: ['*'],
+        tags: { auto: 'run' },
+        instanceProfiles: ['web'],
+        remedy: 'run',
+        delayMinutes: 5,
+      },
     ],
   },
 });
@@ -29,7 +36,9 @@ beforeAll(() => sb.sweep());
 
 const bob = { as: { user: 'bob' } };
 const carol = { as: { user: 'carol' } };
-const UNDER_A_RULE = { attributes: { IamInstanceProfile: { Arn: `arn:aws:iam::${ACCOUNT}:instance-profile/web` } } };
+const UNDER_A_RULE = {
+  attributes: { IamInstanceProfile: { Arn: `arn:aws:iam::${ACCOUNT}:instance-profile/web` } },
+};
 
 const about = (word, channel?) => sb.slack.posts(channel).filter((message) => textOf(message).includes(word));
 const incidents = (id) => about(id, SLACK.securityChannel);
@@ -37,7 +46,9 @@ const isCritical = async (id) => hasOpenCriticalEdit(await t.row(id));
 const findings = async (id) =>
   (await sb.cli(['status', id, '--json']))
     .json()
-    .instances[0].findings.map(({ check, status, quiet }) => [check, status, quiet].filter(Boolean).join(' '));
+    .instances[0].findings.map(({ check, status, quiet }) =>
+      [check, status, quiet].filter(Boolean).join(' '),
+    );
 
 async function inSync(name, tags = {}, options = {}) {
   await t.publish(name, script(name));
@@ -81,7 +92,10 @@ describe('while the status is unknown', () => {
     await edit(id, boothook('blind'));
     expect(incidents(id)).toHaveLength(1);
     const status = await sb.cli(['status', id, '--json']);
-    expect([status.code, status.json().instances[0]]).toMatchObject([1, { status: 'unknown', critical: true }]);
+    expect([status.code, status.json().instances[0]]).toMatchObject([
+      1,
+      { status: 'unknown', critical: true },
+    ]);
 
     await click(incidents(id)[0], 'Accept', 'U0SEC');
     expect(await findings(id)).toEqual(['user-data unknown accepted', 'edit modified accepted']);
@@ -131,7 +145,9 @@ describe('while the status is unknown', () => {
     await sb.cli(['accept', id]);
     await publish('fetched', script('fetched 2'));
     expect(await findings(id)).toEqual(['user-data unknown accepted', 'script outdated']);
-    expect(about(id).map(({ text }) => text)).toEqual([expect.stringContaining('bootstrap script is outdated')]);
+    expect(about(id).map(({ text }) => text)).toEqual([
+      expect.stringContaining('bootstrap script is outdated'),
+    ]);
   });
 });
 
@@ -187,7 +203,10 @@ describe('a critical finding', () => {
 
     await sb.cli(['accept', behind, editedAgain]);
     await sb.advance(MINUTE);
-    expect([await findings(behind), await findings(editedAgain)]).toEqual([['user-data outdated'], ['edit modified']]);
+    expect([await findings(behind), await findings(editedAgain)]).toEqual([
+      ['user-data outdated'],
+      ['edit modified'],
+    ]);
     expect(incidents(editedAgain).map(({ text }) => text)).toEqual([
       expect.stringContaining('Accepted: critical'),
       expect.stringContaining('User data was modified'),
@@ -197,7 +216,10 @@ describe('a critical finding', () => {
   it('cannot be snoozed, and takes two people to accept where the team says so', async () => {
     const id = await inSync('two', { team: 'db' });
     await edit(id, boothook('two'));
-    expect(await sb.cli(['snooze', id])).toMatchObject({ code: 2, stderr: expect.stringContaining('cannot be snoozed') });
+    expect(await sb.cli(['snooze', id])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('cannot be snoozed'),
+    });
 
     const first = await sb.cli(['accept', id, '--json'], bob);
     const [{ approvalId }] = first.json().skipped;
@@ -288,7 +310,9 @@ describe('says only what it knows', () => {
   it('of an instance on its baseline', async () => {
     const id = await sb.ec2.launch({ userData: script('untagged') });
     await sb.settle();
-    expect((await sb.cli(['status', id])).stdout).toContain('1 instance: 1 unchanged, not compared with code.');
+    expect((await sb.cli(['status', id])).stdout).toContain(
+      '1 instance: 1 unchanged, not compared with code.',
+    );
     expect((await sb.cli(['status', id, '--json'])).json().instances).toMatchObject([
       { status: 'in-sync', compared: false },
     ]);
@@ -328,7 +352,15 @@ describe("keeps users' text as text", () => {
     expect(buttonsOf(message).length).toBeGreaterThan(0);
     const sent = JSON.stringify([message.text, message.blocks]);
     expect(sent).not.toMatch(/<!channel>|<!here>|<https:\/\/example|<@U0BOB>|\\u001b|\u009b|\u202e/);
-    const commands = ['status', 'show', 'history', 'scan', 'approve --dry-run', 'accept --dry-run', 'status --json'];
+    const commands = [
+      'status',
+      'show',
+      'history',
+      'scan',
+      'approve --dry-run',
+      'accept --dry-run',
+      'status --json',
+    ];
     for (const command of commands) {
       const { stdout, stderr } = await sb.cli([...command.split(' '), id]);
       const found = ['\u001b', '\u009b', '\u0007', '\u202e', '\nforged line'].filter((text) =>
@@ -338,7 +370,10 @@ describe("keeps users' text as text", () => {
     }
   });
 
-  const aliases = Array.from({ length: 12 }, (_, n) => `a${n}: &a${n} [${Array(9).fill(n ? `*a${n - 1}` : 'x')}]\n`);
+  const aliases = Array.from(
+    { length: 12 },
+    (_, n) => `a${n}: &a${n} [${Array(9).fill(n ? `*a${n - 1}` : 'x')}]\n`,
+  );
   it.each([
     ['gzip of 10 MB', 'bomb', gzipSync(Buffer.alloc(10 * 2 ** 20)), []],
     ['nested YAML aliases', 'bomb', `#cloud-config\n${aliases.join('')}`, []],
