@@ -26,9 +26,9 @@ export function criticalEdits(knowledge: Knowledge): Edit[] {
 }
 
 /** The change that the instance holds now, if it is an edit. An accepted edit that has become desired is none. */
-export function storedEdit({ changes, userData }: Knowledge): Change | undefined {
+export function storedEdit({ changes, stored, userData }: Knowledge): Change | undefined {
   const last = changes.at(-1);
-  if (last?.wanted !== false) return undefined;
+  if (last?.wanted !== false || last.to !== stored?.hash) return undefined;
   return last.accepted && isDesired(userData, last.to) ? undefined : last;
 }
 

@@ -50,5 +50,5 @@ it('does not let a flood of harmless changes push out a critical edit, which one
   expect(knowledge.changes.map(({ to }) => to)).not.toContain(planted.hash);
   expect(assess(knowledge, 0)).toMatchObject({ critical: true, change: { hash: planted.hash } });
   const accepted = edit.accept(knowledge, edit.judge(knowledge, 0), { by: 'alice', at: 0 });
-  expect([assess(accepted, 0).status, accepted.facts]).toEqual(['in-sync', undefined]);
+  expect(assess(accepted, 0)).toMatchObject({ status: 'in-sync', critical: false });
 });
