@@ -1,4 +1,5 @@
 import { sum } from 'es-toolkit';
+import { topicOf } from '../checks/index.ts';
 import type { Evidence, Pruned } from '../model/delivery.ts';
 import type { Cause, Member } from '../model/group.ts';
 import type { Action, Approval, Remedy } from '../model/remedy.ts';
@@ -75,7 +76,13 @@ export const totalMembers = ({ members, pruned }: Pick<Alert, 'members' | 'prune
 
 /** A closed alert's message shrinks, but an edit's diff stays as the record of what was done. */
 export const showsDiff = (alert: Alert): boolean =>
-  openMembers(alert).length > 0 || alert.cause.topic === 'modified';
+  openMembers(alert).length > 0 || topicOf(alert.cause).security === true;
 
 /** True if the alert mentions people, and goes out ahead of others. */
-export const isUrgent = ({ topic, critical }: Cause): boolean => critical === true || topic === 'failed';
+export const isUrgent = (cause: Cause): boolean => topicOf(cause).mentions === true;
+
+/** True for a topic that is recorded, but that nobody is alerted to. */
+export const isNote = (cause: Cause): boolean => topicOf(cause).alerts === 'never';
+
+/** True if the diff shows what someone wrote to the instance, and not what a remedy would change. */
+export const showsEdit = ({ cause }: Alert): boolean => cause.edit !== undefined;

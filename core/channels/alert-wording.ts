@@ -1,9 +1,11 @@
 import { sumBy, uniq } from 'es-toolkit';
+import type { Topic } from '../checks/check.ts';
+import { topicOf } from '../checks/index.ts';
 import type { Cause, Outcome } from '../model/group.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { counted } from '../model/plural.ts';
 import { isoTime } from '../model/time.ts';
-import { type Alert, openMembers, totalMembers } from './alert-view.ts';
+import { type Alert, isNote, openMembers, totalMembers } from './alert-view.ts';
 
 // Plain text for every destination. Titles hold only our own words; the rest may quote users' text.
 
@@ -11,58 +13,8 @@ export const number = (value: number): string => value.toLocaleString('en-US');
 
 export const utcMinute = (at: number): string => `${isoTime(at).slice(0, 16).replace('T', ' ')} UTC`;
 
-export function iconOf({ topic, critical }: Cause): string {
-  if (critical) return '🚨';
-  return {
-    modified: '🔴',
-    failed: '❌',
-    outdated: '🟡',
-    'not-run': '🟠',
-    unknown: '❔',
-    'public-ip-lost': '🔵',
-  }[topic];
-}
-
-/** What happened, to how many. */
-export function headline({ topic, critical }: Cause, count: number, isScript = false): string {
-  const instances = counted(count, 'instance');
-  const subject = isScript ? 'bootstrap script' : 'user data';
-  switch (topic) {
-    case 'modified':
-      return `${critical ? 'Critical: user' : 'User'} data was modified on ${instances}`;
-    case 'failed':
-      return `The desired ${subject} failed on ${instances}`;
-    case 'outdated':
-      return `${isScript ? 'The bootstrap script' : 'User data'} is outdated on ${instances}`;
-    case 'not-run':
-      return `New ${subject} has not run on ${instances}`;
-    case 'unknown':
-      return `The state of ${instances} is unknown`;
-    case 'public-ip-lost':
-      return `Terraform may replace ${counted(count, 'stopped instance')}`;
-  }
-}
-
-/** True if the headline gives the cause's only possible reason. */
-export const isSelfEvident = ({ topic }: Cause): boolean => topic === 'outdated' || topic === 'not-run';
-
-/** What the cause means for the reader, and whether it matters. */
-export function consequence({ topic, critical }: Cause): string {
-  if (critical) {
-    return 'It can run as root at boot. If nobody expected it, treat it as a security incident. Reverting it does not close this alert. Accepting it does.';
-  }
-  return {
-    modified: 'Check that the change was meant.',
-    failed: 'It will not be tried again by itself, and what ran of it has not been undone.',
-    outdated:
-      'The desired version has not been applied, and will not be until it is run or the instance is replaced.',
-    'not-run':
-      'The desired version is stored, but user data runs only at first boot, so a restart will not apply it.',
-    unknown: 'Drift could go unnoticed until this is fixed.',
-    'public-ip-lost':
-      'Stopping released an auto-assigned public IP, so the next plan may replace the instance. Start it before you apply, or add associate_public_ip_address to ignore_changes.',
-  }[topic];
-}
+/** The icon, headlines and consequence that the alert's check gives it. */
+export const wordsFor = ({ cause, evidence }: Alert): Topic => topicOf(cause, evidence?.subject === 'script');
 
 const OUTCOMES: Record<Outcome, string> = {
   'in-sync': 'in sync',
@@ -113,22 +65,18 @@ const ENDINGS: Partial<Record<Outcome, Ending>> = {
 /** Undefined while any member is open. Resolved means that no drift is left, which does not settle a critical edit. */
 export function endingOf(alert: Alert): Ending | undefined {
   if (openMembers(alert).length > 0) return undefined;
-  const otherwise = alert.cause.critical ? 'Closed' : 'Resolved';
+  // A topic that is only a note has an alert only if an older release opened one, and it closes with nothing fixed.
+  const otherwise = alert.cause.critical || isNote(alert.cause) ? 'Closed' : 'Resolved';
   const endings = uniq(outcomesOf(alert).map(([outcome]) => ENDINGS[outcome] ?? otherwise));
   return endings.length === 1 ? endings[0] : 'Closed';
 }
 
 export function title(alert: Alert): string {
   const ending = endingOf(alert);
-  const count = ending ? totalMembers(alert) : openMembers(alert).length;
-  const text = headline(alert.cause, count, alert.evidence?.subject === 'script');
-  if (!ending) return text;
-  const past = text
-    .replace('Critical: user data was modified', 'Critical user data change')
-    .replace(' is ', ' was ')
-    .replace(' has ', ' had ')
-    .replace('Terraform may replace', 'The risk of Terraform replacing');
-  return `${ending}: ${past.charAt(0).toLowerCase()}${past.slice(1)}`;
+  const words = wordsFor(alert);
+  return ending
+    ? `${ending}: ${words.pastHeadline(totalMembers(alert))}`
+    : words.headline(openMembers(alert).length);
 }
 
 /** What tells this cause from others with the same headline. */

@@ -10,7 +10,7 @@ export type SendResult = Promise<number | undefined> | Promise<void>;
 export interface AlertExtras {
   /** The diff and the choices. It records in the checkpoint when they will be stale. */
   details(): Promise<AlertDetails>;
-  /** Posts the first summary in a Slack channel, if need be. Undefined until the first sweep has ended. */
+  /** Posts the summary of the sweep that found the alert, if need be. Undefined until that sweep has ended. */
   firstSummary(slackChannel: string): Promise<DestinationState | undefined>;
 }
 

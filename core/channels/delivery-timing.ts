@@ -1,7 +1,8 @@
+import { topicOf } from '../checks/index.ts';
 import type { Checkpoint } from '../model/delivery.ts';
 import type { Cause, Member } from '../model/group.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
-import { type Alert, isUrgent, openMembers } from './alert-view.ts';
+import { type Alert, isNote, isUrgent, openMembers } from './alert-view.ts';
 
 // What a destination has been sent of an alert, and when there is enough news to send it more.
 
@@ -12,9 +13,10 @@ const BETWEEN_FOLLOW_UPS = 15 * MINUTE;
 export const lastJoinedAt = ({ members }: Alert): number => members.at(-1)?.joinedAt ?? 0;
 
 /** True if each instance that joins the alert is announced at once. */
-export const announcesEachMember = (cause: Cause): boolean => isUrgent(cause) || cause.topic === 'modified';
+export const announcesEachMember = (cause: Cause): boolean =>
+  isUrgent(cause) || topicOf(cause).alerts === 'at-once';
 
-/** True if the first sweep found all of the alert. Urgent alerts are always posted on their own. */
+/** True if the first sweep of their Region found all of the alert's instances. Urgent alerts are always posted on their own. */
 export function belongsInFirstSummary({ cause, members }: Alert): boolean {
   return !isUrgent(cause) && members.every(({ inherited }) => inherited);
 }
@@ -95,7 +97,7 @@ export async function sendIfNews(
   const at = timeToSend(alert, checkpoint);
   if (at === undefined) return undefined;
   const isInSummary = belongsInFirstSummary(alert) && openMembers(alert).length > 0;
-  if (!isInSummary) {
+  if (!isInSummary && !isNote(alert.cause)) {
     if (at > Date.now()) return at;
     await send();
   }

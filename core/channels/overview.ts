@@ -1,8 +1,9 @@
 import { sumBy } from 'es-toolkit';
+import { topicOf } from '../checks/index.ts';
 import type { Cause } from '../model/group.ts';
 import { counted } from '../model/plural.ts';
 import { STATUSES, type Status } from '../model/status.ts';
-import { causeLabel, headline, number } from './alert-wording.ts';
+import { causeLabel, number } from './alert-wording.ts';
 
 /** An open alert, as one line of a list. */
 export interface Entry {
@@ -27,29 +28,24 @@ export interface Overview {
   homeRegion: string;
 }
 
-const WORST_FIRST: Cause['topic'][] = [
-  'modified',
-  'failed',
-  'not-run',
-  'outdated',
-  'unknown',
-  'public-ip-lost',
-];
-
-const rank = ({ cause }: Entry): number => (cause.critical ? -1 : WORST_FIRST.indexOf(cause.topic));
+const rank = ({ cause }: Entry): number => topicOf(cause).gravity;
 
 export const worstFirst = (entries: Entry[]): Entry[] =>
   entries.toSorted((a, b) => rank(a) - rank(b) || b.open - a.open || a.since - b.since);
 
-export const entryTitle = ({ cause, open, isScript }: Entry): string => headline(cause, open, isScript);
+export const entryTitle = ({ cause, open, isScript }: Entry): string =>
+  topicOf(cause, isScript).headline(open);
 
 export const entryLabel = ({ cause, example }: Entry): string | undefined => causeLabel(cause) ?? example;
 
-export function describeFleet(counts: Partial<Record<Status, number>>): string {
-  const parts = STATUSES.toReversed().flatMap((status) =>
-    counts[status] ? [`${number(counts[status])} ${status}`] : [],
-  );
-  return parts.length > 0 ? `${parts.join(', ')}.` : 'There are no instances to watch yet.';
+/** `notCompared` of the `in-sync` have only a baseline, so nothing says that they match any code. */
+export function describeFleet(counts: Partial<Record<Status, number>>, notCompared: number): string {
+  const parts = STATUSES.toReversed().flatMap((status) => {
+    const count = (counts[status] ?? 0) - (status === 'in-sync' ? notCompared : 0);
+    return count > 0 ? [`${number(count)} ${status}`] : [];
+  });
+  if (notCompared > 0) parts.push(`${number(notCompared)} unchanged but not compared with code`);
+  return parts.length > 0 ? `${parts.join(', ')}.` : 'There were no instances to watch.';
 }
 
 export function digestTitle(entries: Entry[]): string {

@@ -10,14 +10,13 @@ import { type Alert, openMembers } from './alert-view.ts';
 import {
   causeLabel,
   commandLine,
-  consequence,
   consoleUrl,
-  isSelfEvident,
   number,
   tally,
   title,
   unreviewedWarning,
   utcMinute,
+  wordsFor,
 } from './alert-wording.ts';
 import {
   approvalCommands,
@@ -51,14 +50,14 @@ export function alertMail(alert: Alert, change: AlertChange): Mail {
   const open = openMembers(alert);
   const listed = open.length > 0 ? open : members;
   const label = !cause.reason && causeLabel(cause);
-  const reason = !isSelfEvident(cause) && (cause.reason ?? evidence?.reason);
+  const reason = !wordsFor(alert).selfEvident && (cause.reason ?? evidence?.reason);
   const edit = evidence?.change;
   const command = (name: string) => commandLine(alert.homeRegion, name, listed[0]?.instanceId ?? '');
   const text = mailText(
     title(alert),
     '',
     reason && (open.length > 0 ? reason : `When it was open: ${reason}`),
-    open.length > 0 && consequence(cause),
+    open.length > 0 && wordsFor(alert).consequence,
     open.length < members.length && `Closed: ${tally(alert)}.`,
     unreviewedWarning(alert),
     '',

@@ -22,7 +22,7 @@ export async function alertEntry(
 ): Promise<OutboxEntry> {
   const { service } = invocation;
   const { config, table } = service;
-  const { firstCompletedAt } = await invocation.sweepState();
+  const { firstCompletedAt, addedScopes } = await invocation.sweepState();
   const { evidence, pruned } = delivery.destinations[BOOKKEEPING]?.memo ?? {};
   let reading: Promise<Snapshot> | undefined;
   const snapshot = () => (reading ??= readSnapshot(service, stored, evidence));
@@ -35,7 +35,7 @@ export async function alertEntry(
       if (!alert) return undefined;
       const again = await channel.sendAlert(alert, checkpoint, {
         details: () => readDetails(invocation, { ...whole, alert }, checkpoint),
-        firstSummary: (slackChannel) => ensureSummary(invocation, slackChannel),
+        firstSummary: (slackChannel) => ensureSummary(invocation, alert, slackChannel),
       });
       return again ?? undefined;
     };
@@ -67,7 +67,7 @@ export async function alertEntry(
   const entry: OutboxEntry = {
     delivery,
     // The stored revision starts again when a cause recurs. A new config can change the buttons, or what may be shown.
-    revision: shortDigest([stored.revision, stored.updatedAt, firstCompletedAt, config]),
+    revision: shortDigest([stored.revision, stored.updatedAt, firstCompletedAt, addedScopes, config]),
     minInterval: BETWEEN_EDITS,
     isUrgent: isUrgent(stored.cause),
     destinations,

@@ -1,5 +1,5 @@
 import { upperFirst } from 'es-toolkit';
-import type { Alert, Difference } from '../channels/alert-view.ts';
+import { type Alert, type Difference, showsEdit } from '../channels/alert-view.ts';
 import { type Checkpoint, shortDigest } from '../model/delivery.ts';
 import { SECOND } from '../model/time.ts';
 import { TooSlowError, withTimeLimit } from '../model/time-limit.ts';
@@ -13,7 +13,7 @@ import type { Invocation } from './invocation.ts';
 // Whoever can edit an instance chooses the content, and a diff holds the only thread. So every diff has a time limit.
 
 const FULL_LIMIT = 2 * SECOND;
-/** Once an invocation has spent `FULL_LIMIT` on diffs, each further one gets this. Ordinary content needs far less. */
+/** Once an invocation has spent about `FULL_LIMIT` on diffs, each further one gets this. Ordinary content needs far less. */
 const SHORT_LIMIT = 250;
 /** After this much, the invocation's remaining alerts go out with no diff. It is less than a call to Slack may take. */
 const INVOCATION_LIMIT = 4 * SECOND;
@@ -21,10 +21,9 @@ const INVOCATION_LIMIT = 4 * SECOND;
 const MAX_SLOW_TRIES = 2;
 
 /** An edit is shown as what it changed, and anything else as what a remedy would change. */
-function hashesToCompare({ cause, evidence }: Alert): [before: string, after: string] | undefined {
-  const { before, desired, actual } = evidence ?? {};
-  const pair =
-    cause.topic === 'modified' ? [before ?? desired?.hash, actual?.hash] : [actual?.hash, desired?.hash];
+function hashesToCompare(alert: Alert): [before: string, after: string] | undefined {
+  const { before, desired, actual } = alert.evidence ?? {};
+  const pair = showsEdit(alert) ? [before ?? desired?.hash, actual?.hash] : [actual?.hash, desired?.hash];
   const [from, to] = pair;
   return from && to && from !== to ? [from, to] : undefined;
 }
@@ -37,12 +36,12 @@ function asEditReason(reason: string): string {
   return upperFirst(renamed);
 }
 
-function differenceOf({ cause, evidence }: Alert, before: UserData, after: UserData): Difference | undefined {
+function differenceOf(alert: Alert, before: UserData, after: UserData): Difference | undefined {
   const { verdict, added, removed, secretsOnly, reasons, changedKeys, diff: text } = diff(after, before);
   if (verdict !== 'different') return undefined;
-  const isEdit = cause.topic === 'modified';
+  const isEdit = showsEdit(alert);
   // The reason for an edit already says when its content runs.
-  const needsTiming = evidence?.subject === 'userData' && !isEdit;
+  const needsTiming = alert.evidence?.subject === 'userData' && !isEdit;
   return {
     added,
     removed,
@@ -55,9 +54,9 @@ function differenceOf({ cause, evidence }: Alert, before: UserData, after: UserD
 const outOfTime = () => new Error('Other diffs have taken the time that this invocation has for them.');
 
 /** Throws `TooSlowError` only if `work` had the full limit, since only then is its content to blame. */
-function withinBudget<T>(invocation: Invocation, work: () => T): T {
+export function withinBudget<T>(invocation: Pick<Invocation, 'diffTime'>, work: () => T): T {
   if (invocation.diffTime >= INVOCATION_LIMIT) throw outOfTime();
-  const limit = invocation.diffTime < FULL_LIMIT ? FULL_LIMIT : SHORT_LIMIT;
+  const limit = invocation.diffTime < FULL_LIMIT - SHORT_LIMIT ? FULL_LIMIT : SHORT_LIMIT;
   const startedAt = performance.now();
   try {
     return withTimeLimit(limit, work);

@@ -1,4 +1,5 @@
 import { compact, groupBy, uniq } from 'es-toolkit';
+import type { Alert } from '../channels/alert-view.ts';
 import { channelsFor } from '../channels/channels.ts';
 import { describeFleet, digestTitle, type Entry, type Overview } from '../channels/overview.ts';
 import { isInUse } from '../channels/slack/routes.ts';
@@ -6,8 +7,10 @@ import { permalink } from '../channels/slack/workspace.ts';
 import { alertDeliveryId, type Delivery, type DestinationState, shortDigest } from '../model/delivery.ts';
 import type { Group } from '../model/group.ts';
 import { counted } from '../model/plural.ts';
+import { scopeFromKey, scopeKey } from '../model/scope.ts';
 import { newDelivery, readDelivery } from '../store/deliveries.ts';
 import { latestDigest } from './digest-time.ts';
+import { type Fleet, readFleet } from './fleet.ts';
 import type { Invocation } from './invocation.ts';
 import { deliver, type OutboxEntry } from './outbox.ts';
 
@@ -16,12 +19,14 @@ interface Notice {
   kind: Overview['kind'];
   /** The Slack channel that it is for. With none, it is for the webhook and the topic. */
   channel: string | undefined;
+  /** For the first summary of a Region that was added later: its `scopeKey`. */
+  scope?: string | undefined;
   revision: string;
   /** Undefined when there turns out to be nothing to say. */
   write: () => Promise<Pick<Overview, 'title' | 'lead' | 'entries'> | undefined>;
 }
 
-const idOf = ({ kind, channel }: Notice): string => `${kind}#${channel ?? 'all'}`;
+const idOf = ({ kind, channel = 'all', scope }: Notice): string => compact([kind, channel, scope]).join('#');
 
 function noticeEntry({ service }: Invocation, notice: Notice, delivery: Delivery): OutboxEntry {
   const { accountId, region: homeRegion } = service.deployment;
@@ -40,39 +45,42 @@ function noticeEntry({ service }: Invocation, notice: Notice, delivery: Delivery
   return { delivery, revision: notice.revision, minInterval: 0, destinations };
 }
 
-async function alertsIn(invocation: Invocation, channel: string | undefined): Promise<[string, Entry][]> {
-  const { alerts } = await invocation.fleet();
+function alertsIn({ alerts }: Fleet, channel: string | undefined): [string, Entry][] {
   return [...alerts].filter(([, { cause }]) => !channel || cause.channel === channel);
 }
 
-function summary(invocation: Invocation, channel: string | undefined): Notice {
+function summary(invocation: Invocation, channel: string | undefined, scope?: string): Notice {
   const write = async () => {
-    const { size, counts } = await invocation.fleet();
-    const entries = (await alertsIn(invocation, channel)).map(([, entry]) => entry);
+    const added = scope === undefined ? undefined : scopeFromKey(scope);
+    const fleet = await (added ? readFleet({ ...invocation.service, scopes: [added] }) : invocation.fleet());
+    const entries = alertsIn(fleet, channel).map(([, entry]) => entry);
     const where = channel
       ? 'Details are in the thread, or in a message of their own.'
       : 'These alerts were open:';
     const found = entries.length > 0 ? where : 'No alert was open here. Any drift gets a message of its own.';
-    const title = `userdata-drift is watching ${counted(size, 'instance')}`;
-    return { title, lead: `${describeFleet(counts)} ${found}`, entries };
+    const title = `userdata-drift is watching ${counted(fleet.size, 'instance')}${added ? ` in ${added.region}` : ''}`;
+    return { title, lead: `${describeFleet(fleet.counts, fleet.notCompared)} ${found}`, entries };
   };
-  return { kind: 'summary', channel, revision: 'once', write };
+  return { kind: 'summary', channel, scope, revision: 'once', write };
 }
 
 /** A Slack channel other than the default has a summary only because an alert asked for one, so no list holds it. */
 export function summaryEntryById(invocation: Invocation, delivery: Delivery): OutboxEntry | undefined {
-  const [kind, channel = ''] = delivery.id.split('#');
+  const [kind, channel = '', ...scope] = delivery.id.split('#');
   if (kind !== 'summary' || !isInUse(invocation.service.config, channel)) return undefined;
-  return noticeEntry(invocation, summary(invocation, channel), delivery);
+  return noticeEntry(invocation, summary(invocation, channel, scope.join('#') || undefined), delivery);
 }
 
-/** Posts a Slack channel's first summary, unless that has been done or the channel is no longer used. */
+/** Posts the summary of the first sweep that found this alert, unless that has been done or the Slack channel is out of use. */
 export async function ensureSummary(
   invocation: Invocation,
+  { members }: Alert,
   channel: string,
 ): Promise<DestinationState | undefined> {
-  if ((await invocation.sweepState()).firstCompletedAt === undefined) return undefined;
-  const id = idOf(summary(invocation, channel));
+  const { firstCompletedAt, addedScopes } = await invocation.sweepState();
+  const scope = members.map(scopeKey).findLast((key) => key in addedScopes);
+  if ((scope ? addedScopes[scope]?.completedAt : firstCompletedAt) === undefined) return undefined;
+  const id = idOf(summary(invocation, channel, scope));
   const delivering =
     invocation.summaries.get(id) ??
     readDelivery(invocation.service.table, id).then((delivery) => {
@@ -91,7 +99,7 @@ function digest(
   const { service } = invocation;
   const { date, at } = latestDigest(service.config.digest, Date.now());
   const write = async () => {
-    const alerts = await alertsIn(invocation, channel);
+    const alerts = alertsIn(await invocation.fleet(), channel);
     // An alert that opened after the digest's hour has only just been announced.
     if (!alerts.some(([, { since }]) => since < at)) return undefined;
     const entries = await Promise.all(
@@ -109,7 +117,7 @@ function trailWarning(channel: string | undefined, problems: { region: string; p
   const sentences = Object.entries(groupBy(problems, ({ problem }) => problem)).map(
     ([problem, same]) => `${same.map(({ region }) => region).join(', ')}: ${problem}`,
   );
-  const lead = `${sentences.join(' ')} While that lasts, drift is still found, but alerts may not say who made a change. "userdata-drift doctor" says whether it does.`;
+  const lead = `${sentences.join(' ')} While that lasts, drift is still found, but alerts may not say who made a change. "userdata-drift doctor" says whether it still does.`;
   const write = async () => ({ title: 'CloudTrail could not be read', lead, entries: [] });
   return { kind: 'warning', channel, revision: shortDigest(problems), write };
 }
@@ -121,7 +129,7 @@ export async function noticeEntries(
   deliveries: Map<string, Delivery>,
 ): Promise<OutboxEntry[]> {
   const { slack, digest: schedule } = invocation.service.config;
-  const { firstCompletedAt, trails } = await invocation.sweepState();
+  const { firstCompletedAt, trails, addedScopes } = await invocation.sweepState();
   if (firstCompletedAt === undefined) return [];
   const withChannels = (channels: (string | undefined)[]) => [
     undefined,
@@ -134,6 +142,10 @@ export async function noticeEntries(
 
   const home = withChannels([slack.channel]);
   const notices = home.map((channel) => summary(invocation, channel));
+  for (const scope of invocation.service.scopes.map(scopeKey)) {
+    if (addedScopes[scope]?.completedAt)
+      notices.push(...home.map((channel) => summary(invocation, channel, scope)));
+  }
   if (problems.length > 0) notices.push(...home.map((channel) => trailWarning(channel, problems)));
   if (isDigestDue && alerts.length > 0) {
     const busy = withChannels(alerts.map(({ cause }) => cause.channel));

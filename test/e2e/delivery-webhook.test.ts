@@ -6,7 +6,7 @@ import { alertHelpers, NEXT_EDIT } from '../support/alerts.ts';
 import { useSandbox } from '../support/sandbox.ts';
 
 const sb = useSandbox({ config: { mode: 'remediate', slack: { webhook: true, content: 'summary' } } });
-const { outdated, postAbout, postsAbout } = alertHelpers(sb);
+const { addRule, outdated, outdatedUnderRule, postAbout, postsAbout } = alertHelpers(sb);
 
 const setSecret = (secret: object) =>
   sb
@@ -52,4 +52,24 @@ test('unreadable CloudTrail is warned of once', async () => {
   await sb.advance(15 * MINUTE);
   await sb.sweep();
   expect(sb.slack.posts().filter(({ text }) => text.includes('CloudTrail'))).toHaveLength(1);
+});
+
+test("a rule's notice is posted once, notifies the channel, and says when it can start and how to cancel", async () => {
+  await addRule();
+  const outage = sb.slack.fail({ status: 503 });
+  const id = await outdatedUnderRule('ruled');
+  await sb.advance(10 * MINUTE);
+  outage.remove();
+  await sb.advance(6 * MINUTE);
+  const notices = () => sb.slack.posts().filter(({ text }) => text.endsWith('scheduled'));
+  expect(notices().map(({ text }) => text)).toEqual([expect.stringContaining('<!here>')]);
+  const [, start, cancel] = /Nothing starts before (.*) UTC[\s\S]*`userdata-drift (cancel [^`]+)`/.exec(
+    textOf(notices()[0]),
+  );
+  expect(Date.parse(`${start}Z`)).toBeGreaterThan(sb.now());
+
+  expect(await sb.cli(cancel.split(' '))).toMatchObject({ code: 0 });
+  await sb.advance(10 * MINUTE);
+  expect(notices()).toHaveLength(1);
+  expect(sb.commands.filter(({ InstanceId }) => InstanceId === id)).toEqual([]);
 });

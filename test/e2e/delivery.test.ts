@@ -27,7 +27,8 @@ const sb = useSandbox({
     notify: { topicArn: `arn:aws:sns:us-east-1:${ACCOUNT}:alerts`, eventBus: 'default' },
   },
 });
-const { launch, inSync, outdated, tamper, postAbout, postsAbout } = alertHelpers(sb);
+const { addRule, launch, inSync, outdated, outdatedUnderRule, tamper, postAbout, postsAbout } =
+  alertHelpers(sb);
 
 const sent = (action: string) =>
   sb.calls.filter((call) => call.caller === 'dispatch' && call.action === action && call.status === 200);
@@ -69,10 +70,12 @@ test('the first sweep posts one summary, with each cause and its buttons in the 
   expect(sent('Publish')).toHaveLength(1);
 
   sb.events.setFate('deliver');
+  const noAddress = sb.slack.fail({ status: 503 }, { method: 'auth.test' });
   await launch('old-a');
   await sb.advance(GRACE);
   expect(postAbout('old-a').text).toContain('outdated on 3 instances');
   expect(sb.slack.thread(summary).map(textOf).join()).toContain('has moved to the channel');
+  expect(noAddress.hits).toBeGreaterThan(0);
 });
 
 test('a planted secret appears in no request to Slack, log line, queue message, event or table item', async () => {
@@ -233,7 +236,9 @@ test('a digest lists what is open once a day, and a steady sweep costs dispatch 
   await sb.sweep();
   await sb.advance(MINUTE);
   expect(digests()).toHaveLength(before + 1);
-  expect(textOf(digests().at(-1))).toMatch(/archives\/C0ALERTS\/p\d+\|User data was modified/);
+  expect(textOf(digests().at(-1))).toMatch(
+    /sandbox\.slack\.example\/archives\/C0ALERTS\/p\d+\|User data was modified/,
+  );
 
   const [calls, requests] = [sb.calls.length, sb.slack.requests.length];
   await sb.sweep();
@@ -269,4 +274,24 @@ test('replacing a broken channel in the config brings what it missed to the new 
   expect(texts.join()).toContain('Run now for 1 instance');
   expect(texts.join()).not.toContain('Superseded');
   expect(await failing()).toEqual([]);
+});
+
+test("each destination gets a rule's notice once, with its earliest start and a way to cancel", async () => {
+  await addRule();
+  await outdatedUnderRule('ruled');
+  await sb.advance(MINUTE);
+  const [notice, ...others] = sb.slack.thread(postAbout('ruled'));
+  expect(others).toEqual([]);
+  expect(notice).toMatchObject({ broadcast: true, text: expect.stringContaining(`<@${SLACK.approver}>`) });
+  expect(textOf(notice.edits[0])).toContain('Nothing starts before');
+  expect(buttonsOf(notice).map(({ label }) => label)).toEqual(['Cancel']);
+
+  const mails = sent('Publish').filter(({ params }) => params.Subject.endsWith('scheduled'));
+  expect(mails.map(({ params }) => JSON.parse(params.Message).email)).toEqual([
+    expect.stringMatching(/Nothing starts before[\s\S]*userdata-drift cancel \w{24}/),
+  ]);
+  const events = sent('PutEvents').map(({ params }) => JSON.parse(params.Entries[0].Detail));
+  expect(events.filter(({ state }) => state === 'scheduled')).toMatchObject([
+    { startsAfter: expect.any(String), cancelCommand: expect.stringContaining('cancel') },
+  ]);
 });

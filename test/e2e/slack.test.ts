@@ -50,6 +50,8 @@ describe('an approval', () => {
     await sb.advance(2 * MINUTE);
     expect(ranOn([...first, ...later]).sort()).toEqual(first.sort());
     expect(textOf(progress)).toContain('3 done');
+    expect(textOf(call)).toContain('waited for Continue. That wait is over.');
+    expect(`${call.text} ${textOf(call)}`).not.toMatch(/waiting|<@/);
     expect(textOf(postAbout('web'))).toMatch(/outdated on 2 instances[\s\S]*3 of 5 closed:\* 3 patched/);
 
     await sb.slack.click(message, 'approve:run', SLACK.secondApprover, { edit: 0 });
@@ -154,7 +156,9 @@ test('a critical edit goes to security with a mention, is announced as it spread
   const message = postAbout('bastion');
   expect(message.channel).toBe(SLACK.securityChannel);
   expect(message.text).toContain(`<@${SECURITY}>`);
-  expect(textOf(message)).toMatch(/Critical[\s\S]*mallory[\s\S]*\+#cloud-boothook/);
+  expect(textOf(message)).toMatch(
+    /Critical[\s\S]*mallory[\s\S]*\+#cloud-boothook[\s\S]*`-` is before the edit/,
+  );
   expect(JSON.stringify(sb.slack.requests)).not.toContain('<!channel>');
   expect(labels(message)).not.toContain('Snooze 24 h');
 
@@ -194,18 +198,23 @@ test('per-host content in one release is one message, with an example diff and t
   expect(text).toContain(`terraform apply -replace='aws_instance.host["host-b"]'`);
 });
 
-test('a stopped Terraform instance that loses its public IP is mentioned once', async () => {
+test('a critical alert whose instance is terminated is not called resolved', async () => {
+  const [id] = await inSync('doomed');
+  await tamper(id, '#cloud-boothook\necho doomed\n');
+  await sb.settle();
+  await sb.ec2.terminate(id);
+  await sb.advance(NEXT_EDIT);
+  expect(textOf(postAbout('doomed'))).toMatch(
+    /Closed: critical[\s\S]*Nobody accepted the change on 1 instance/,
+  );
+});
+
+test('a stopped Terraform instance that loses its public IP is no alert', async () => {
   await sb.publish('edge', script('edge', 1), { metadata: { 'terraform-address': 'aws_instance.edge' } });
   const tags = { Name: 'edge', 'userdata-drift:desired': 'edge' };
   const id = await sb.ec2.launch({ userData: script('edge', 1), tags, publicIp: true });
   await sb.settle();
-  for (const _ of ['first stop', 'second stop']) {
-    await sb.ec2.stop(id);
-    await sb.advance(GRACE);
-    await sb.ec2.start(id);
-    await sb.advance(NEXT_EDIT);
-  }
-  expect(textOf(postAbout('edge').edits[0])).toMatch(
-    /Terraform may replace[\s\S]*associate_public_ip_address/,
-  );
+  await sb.ec2.stop(id);
+  await sb.advance(GRACE);
+  expect(postsAbout('edge')).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { MINUTE, type Sandbox, SECOND, textOf } from '../../sandbox/index.ts';
+import { ACCOUNT, MINUTE, type Sandbox, SECOND, textOf } from '../../sandbox/index.ts';
 
 /** Harmless, and leaves a line in the guest for each run. */
 export const script = (name: string, version: number) =>
@@ -31,6 +31,23 @@ export function alertHelpers(sb: Sandbox) {
     return ids;
   }
 
+  /** A rule that runs the desired version, after half an hour, on the instances of `outdatedUnderRule`. */
+  const addRule = () =>
+    sb.reconfigure((config) => {
+      config.autoRemediate = [
+        { name: 'auto', sources: ['*'], instanceProfiles: ['web'], remedy: 'run', delayMinutes: 30 },
+      ];
+    });
+
+  async function outdatedUnderRule(name: string) {
+    const ids = await inSync(name);
+    await sb.ec2.setAttributes(ids, { IamInstanceProfile: { Arn: `arn:aws:iam::${ACCOUNT}:instance-profile/web` } });
+    await sb.sweep();
+    await sb.publish(name, script(name, 2));
+    await sb.advance(GRACE);
+    return ids[0];
+  }
+
   /** Edits a stopped instance, and runs no function. */
   async function tamper(id: string, content: string) {
     await sb.ec2.stop(id);
@@ -47,5 +64,5 @@ export function alertHelpers(sb: Sandbox) {
     return message;
   }
 
-  return { launch, inSync, outdated, tamper, postsAbout, postAbout };
+  return { addRule, outdatedUnderRule, launch, inSync, outdated, tamper, postsAbout, postAbout };
 }

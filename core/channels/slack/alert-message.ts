@@ -2,7 +2,7 @@ import type { Config } from '../../model/config.ts';
 import type { Checkpoint } from '../../model/delivery.ts';
 import { SECOND } from '../../model/time.ts';
 import type { Service } from '../../store/service.ts';
-import { type Alert, isUrgent, openMembers } from '../alert-view.ts';
+import { type Alert, isNote, isUrgent, openMembers } from '../alert-view.ts';
 import { endingOf } from '../alert-wording.ts';
 import type { AlertExtras } from '../channel.ts';
 import { announcesEachMember, belongsInFirstSummary, markAnnounced, newcomers } from '../delivery-timing.ts';
@@ -59,9 +59,12 @@ export async function sendAlertMessage(
   const { config } = service;
   async function sendTo(channel: string): Promise<number | undefined> {
     let place: Place = { channel };
-    if (belongsInFirstSummary(alert)) {
+    const current = checkpoint.told && checkpoint.posted;
+    if (belongsInFirstSummary(alert) && current) {
+      place = { channel, threadTs: current.threadTs };
+    } else if (belongsInFirstSummary(alert)) {
       const summary = await extras.firstSummary(channel);
-      // The end of the first sweep changes every alert's revision, which brings this one back.
+      // The end of a first sweep changes every alert's revision, which brings this one back.
       if (!summary) return undefined;
       if (summary.memo.posted) {
         place = threadOf(summary.memo.posted);
@@ -74,6 +77,7 @@ export async function sendAlertMessage(
     return undefined;
   }
 
+  if (isNote(alert.cause) && !checkpoint.told) return undefined;
   try {
     return await sendTo(alertChannel);
   } catch (error) {

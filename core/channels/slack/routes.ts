@@ -1,3 +1,4 @@
+import { topicOf } from '../../checks/index.ts';
 import type { AlertConfig } from '../../model/config/alerts.ts';
 import type { Cause } from '../../model/group.ts';
 import { isRefusal } from './client.ts';
@@ -13,7 +14,7 @@ export function teamChannel({ slack, teams }: AlertConfig, names: (string | null
 
 /** Where this cause would go under the present config. `cause.channel` is where it went when it was found. */
 export function presentChannel(config: AlertConfig, { topic, team }: Cause): string | undefined {
-  const security = topic === 'modified' ? config.slack.securityChannel : undefined;
+  const security = topicOf({ topic }).security ? config.slack.securityChannel : undefined;
   return security ?? teamChannel(config, [team ?? null]);
 }
 

@@ -4,6 +4,7 @@ import {
   markAnnounced,
   newcomers,
   timeToSend,
+  withPruned,
 } from '../../../core/channels/delivery-timing.ts';
 import { MINUTE, SECOND } from '../../../core/model/time.ts';
 import { alertOf, member, NOON } from './slack/alerts.ts';
@@ -44,4 +45,17 @@ test('a cause that recurs leaves out the members of the alert that is over', () 
   const checkpoint = announced(alertOf([gone]));
   expect(currentAlert(alertOf([gone]), checkpoint)).toBeUndefined();
   expect(currentAlert(alertOf([gone, member(2)]), checkpoint)?.members).toEqual([member(2)]);
+});
+
+test('pruning neither hides a newcomer nor makes one', () => {
+  const gone = member(1, { left: { at: NOON + 1, outcome: 'terminated' } });
+  const checkpoint = withPruned(announced(alertOf([gone, member(2)])), [gone]);
+  expect(checkpoint.pruned.outcomes).toEqual({ terminated: 1 });
+  expect(newcomers(alertOf([member(2)]), checkpoint)).toEqual([]);
+  expect(newcomers(alertOf([member(2), member(3)]), checkpoint)).toEqual([member(3)]);
+});
+
+test('a pruned member of an alert that is over does not count towards the next', () => {
+  const gone = member(1, { left: { at: NOON + 1, outcome: 'terminated' } });
+  expect(withPruned(announced(alertOf([gone])), [gone]).pruned).toBeUndefined();
 });

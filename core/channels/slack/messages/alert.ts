@@ -4,15 +4,13 @@ import type { Member } from '../../../model/group.ts';
 import { type Alert, type AlertDetails, openMembers, showsDiff, totalMembers } from '../../alert-view.ts';
 import {
   commandLine,
-  consequence,
   consoleUrl,
   endingOf,
-  iconOf,
-  isSelfEvident,
   number,
   tally,
   title,
   unreviewedWarning,
+  wordsFor,
 } from '../../alert-wording.ts';
 import { context, header, type Message, section } from '../blocks.ts';
 import { code, link, mentionAll, prose, time } from '../text.ts';
@@ -23,7 +21,7 @@ import { fitted, type Size } from './size.ts';
 
 function icon(alert: Alert): string {
   const ending = endingOf(alert);
-  if (!ending) return iconOf(alert.cause);
+  if (!ending) return wordsFor(alert).icon;
   return ending === 'Resolved' ? '✅' : '⚪';
 }
 
@@ -40,8 +38,9 @@ function instanceLines(members: Member[], shown: number): string[] {
   return members.length > shown ? [...lines, `…and ${number(members.length - shown)} more`] : lines;
 }
 
-function reasonOf({ cause, evidence, members }: Alert, limit: number): string | undefined {
-  if (isSelfEvident(cause)) return undefined;
+function reasonOf(alert: Alert, limit: number): string | undefined {
+  const { cause, evidence, members } = alert;
+  if (wordsFor(alert).selfEvident) return undefined;
   if (!evidence?.reason) return cause.reason && prose(cause.reason, limit);
   const { instance, reason, reasonVaries } = evidence;
   if (reasonVaries)
@@ -71,7 +70,7 @@ function explanation(alert: Alert, mentions: string[], size: Size): KnownBlock[]
     ).concat(section(...instanceLines(members, size.items)));
   }
   return [
-    ...section(mentionAll(mentions), reason, consequence(alert.cause)),
+    ...section(mentionAll(mentions), reason, wordsFor(alert).consequence),
     ...section(
       ...instanceLines(open, size.items),
       closed > 0 && `*${number(closed)} of ${number(total)} closed:* ${tally(alert)}.`,
@@ -122,7 +121,7 @@ export function renderAlert(alert: Alert, details: AlertDetails & { mentions: st
 
 /** Edits notify nobody, so instances that join a serious alert are announced. */
 export function renderNewcomers(alert: Alert, newcomers: Member[], mentions: string[]): Message {
-  const lead = `${mentionAll(mentions)} ${iconOf(alert.cause)} It has spread. ${title(alert)}.`.trim();
+  const lead = `${mentionAll(mentions)} ${wordsFor(alert).icon} It has spread. ${title(alert)}.`.trim();
   return { text: lead, blocks: section(lead, 'Newly affected:', ...instanceLines(newcomers, 5)) };
 }
 

@@ -1,6 +1,6 @@
 import type { KnownBlock } from '@slack/types';
 import { counted } from '../../../model/plural.ts';
-import type { Alert, Difference } from '../../alert-view.ts';
+import { type Alert, type Difference, showsEdit } from '../../alert-view.ts';
 import { number } from '../../alert-wording.ts';
 import { context, section } from '../blocks.ts';
 import { clip, code, fence, fencedLine, prose, takeFitting } from '../text.ts';
@@ -24,18 +24,19 @@ function excerpt(diff: string, size: Size): { fenced: string; omission?: string 
   return { fenced: fence(shown), omission: omissions.length > 0 ? omissions.join(', and ') : undefined };
 }
 
-function legend({ cause, evidence }: Alert): string {
+function legend(alert: Alert): string {
+  const { evidence } = alert;
   if (evidence?.before) return '`-` is before the edit, `+` is after.';
-  if (cause.topic === 'modified') return '`-` is desired, `+` is what was written to the instance.';
+  if (showsEdit(alert)) return '`-` is desired, `+` is what was written to the instance.';
   return `\`-\` is what ${evidence?.actual?.is === 'ran' ? 'last ran' : 'the instance holds'}, \`+\` is desired.`;
 }
 
 /** The legend names the two sides, so headings stay only where they name a part. */
-function withHeadings(diff: string, { cause, evidence }: Alert): string {
+function withHeadings(diff: string, alert: Alert): string {
+  const { evidence } = alert;
   const body = diff.replace(/^--- live\n\+\+\+ desired\n/, '');
   let [minus, plus] = [evidence?.actual?.is === 'ran' ? 'ran' : 'live', 'desired'];
-  if (cause.topic === 'modified')
-    [minus, plus] = evidence?.before ? ['before', 'after'] : ['desired', 'written'];
+  if (showsEdit(alert)) [minus, plus] = evidence?.before ? ['before', 'after'] : ['desired', 'written'];
   return body.replace(/^--- live(.*)\n\+\+\+ desired/gm, `--- ${minus}$1\n+++ ${plus}`);
 }
 

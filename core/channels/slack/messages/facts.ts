@@ -2,15 +2,15 @@ import type { KnownBlock } from '@slack/types';
 import { uniq } from 'es-toolkit';
 import { describeActor } from '../../../model/actor.ts';
 import { type Alert, openMembers } from '../../alert-view.ts';
-import { number, shortVersion } from '../../alert-wording.ts';
+import { number, shortVersion, wordsFor } from '../../alert-wording.ts';
 import { fields } from '../blocks.ts';
 import { code, takeFitting, time } from '../text.ts';
 
 function desiredFields(alert: Alert): (string | undefined)[] {
-  const { cause, evidence } = alert;
+  const { evidence } = alert;
   const heading = openMembers(alert).length > 0 ? '*Desired*' : '*Desired then*';
   const desired = evidence?.desired;
-  if (!desired || cause.topic === 'unknown' || cause.topic === 'public-ip-lost') return [];
+  if (!desired || !wordsFor(alert).showsDesired) return [];
   if (desired.kind === 'baseline') return [`${heading}\nWhat it held before (its baseline)`];
   const version = `${code(desired.source)} version ${code(shortVersion(desired.version))}`;
   const release = desired.release && `Release ${code(desired.release)}`;

@@ -1,6 +1,7 @@
 import { chunk } from 'es-toolkit';
+import { topicOf } from '../../../checks/index.ts';
 import { counted } from '../../../model/plural.ts';
-import { commandLine, iconOf } from '../../alert-wording.ts';
+import { commandLine } from '../../alert-wording.ts';
 import { type Entry, entryLabel, entryTitle, type Overview, worstFirst } from '../../overview.ts';
 import { context, header, type Message, section } from '../blocks.ts';
 import { code, link, prose, takeFitting, time } from '../text.ts';
@@ -12,7 +13,7 @@ const MAX_LIST_LENGTH = 8000;
 function entryLine(entry: Entry): string {
   const label = entryLabel(entry);
   const name = entry.url ? link(entry.url, entryTitle(entry)) : entryTitle(entry);
-  return `${iconOf(entry.cause)} ${name}${label ? `: ${code(label, 100)}` : ''}, since ${time(entry.since)}`;
+  return `${topicOf(entry.cause, entry.isScript).icon} ${name}${label ? `: ${code(label, 100)}` : ''}, since ${time(entry.since)}`;
 }
 
 export function renderOverview({ title, lead, at, entries, accountId, homeRegion }: Overview): Message {

@@ -9,7 +9,8 @@ import {
 } from '../../../../core/channels/slack/messages/approval.ts';
 import { renderOverview } from '../../../../core/channels/slack/messages/overview.ts';
 import { MAX_BLOCKS_LENGTH } from '../../../../core/channels/slack/messages/size.ts';
-import { causeSchema, outcomeSchema } from '../../../../core/model/group.ts';
+import { TOPIC_NAMES } from '../../../../core/checks/index.ts';
+import { outcomeSchema } from '../../../../core/model/group.ts';
 import { actionSchema, approvalStateSchema, REMEDIES } from '../../../../core/model/remedy.ts';
 import { textsIn } from '../../../../sandbox/slack/blocks.ts';
 import { refusal } from '../../../../sandbox/slack/limits.ts';
@@ -41,7 +42,7 @@ const many = <T>(value: fc.Arbitrary<T>, maxLength = 8) => fc.array(value, { max
 const count = fc.nat(10_000);
 
 const cause = fc.record({
-  topic: fc.constantFrom(...causeSchema.shape.topic.options),
+  topic: fc.constantFrom(...TOPIC_NAMES),
   critical: fc.boolean(),
   team: maybe(text),
   release: maybe(text),

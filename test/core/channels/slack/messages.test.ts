@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { consoleUrl, title } from '../../../../core/channels/alert-wording.ts';
+import { nextCommand } from '../../../../core/channels/approval-wording.ts';
 import { renderAlert } from '../../../../core/channels/slack/messages/alert.ts';
 import { renderApproval } from '../../../../core/channels/slack/messages/approval.ts';
 import { clip, code, prose } from '../../../../core/channels/slack/text.ts';
@@ -46,6 +47,41 @@ describe('an alert', () => {
     [['patched', 'snoozed'], 'Closed: user data was outdated on 2 instances'],
   ])('is called resolved only when no drift is left: %j', (outcomes, expected) => {
     expect(title(alertOf(leaving(...outcomes)))).toBe(expected);
+  });
+
+  test.each(['terminated', 'in-sync', 'cleared'])(
+    'that is critical is never called resolved: %s',
+    (outcome) => {
+      const cause = { topic: 'modified', critical: true };
+      expect(title(alertOf(leaving(outcome), { cause }))).toBe(
+        'Closed: critical user data change on 1 instance',
+      );
+    },
+  );
+
+  test('does not point to another alert, which a finding in its grace period lacks', () => {
+    expect(textOf(renderAlert(alertOf(leaving('moved')), { mentions: [] }))).toContain(
+      '1 superseded by a different finding',
+    );
+  });
+
+  test('asks for confirmation of every instance that a button replaces', () => {
+    const refresh = {
+      action: 'refresh',
+      label: 'Refresh',
+      cost: 'x',
+      warnings: [],
+      instanceIds: [],
+      manifestId: 'm',
+    };
+    const choices = {
+      offered: [{ ...refresh, count: 1, affects: 2 }],
+      missing: [],
+      advice: [],
+      underWay: [],
+    };
+    const [button] = buttonsOf(renderAlert(alertOf([member(1)]), { mentions: [], choices }));
+    expect(button.confirm.title.text).toBe('Refresh: 2 instances?');
   });
 
   test('says when its diff is not the whole change', () => {
@@ -117,4 +153,12 @@ test.each([
 ])('an approval that no button can move on gives the command: %j', (state, hasButtons, command) => {
   const where = { accountId: '1', homeRegion: 'eu-west-1', hasButtons };
   expect(textOf(renderApproval(approvalOf(state), where))).toMatch(command);
+});
+
+test.each([
+  ['slack', 'To approve without Slack, two people each run'],
+  ['iam', 'Someone else must run'],
+])('the terminal says how many people complete an approval begun by %s', (kind, advice) => {
+  const approval = approvalOf({ state: 'needs-second', approvers: [{ kind, id: 'first' }] });
+  expect(nextCommand(approval)).toBe(`${advice}: userdata-drift approve ${approval.id}`);
 });
