@@ -61,7 +61,7 @@ const notRun: Story = {
 const modified: Story = {
   title: 'An edit by hand',
   async play(stage) {
-    const { sandbox, tell, show, check, checkStatus } = stage;
+    const { sandbox, tell, show, showOutcome, check, checkStatus } = stage;
     const id = await launch(stage, 'worker');
 
     tell('Mallory stops the instance in the console and edits its user data.');
@@ -78,6 +78,15 @@ const modified: Story = {
       false,
     );
     await checkStatus('worker', { modified: 1 });
+
+    tell(
+      'Alice approves storing version 1 again. It is written once the instance has been stopped for ten minutes.',
+    );
+    await sandbox.slack.click(alert, 'approve:store');
+    await sandbox.advance(15 * MINUTE);
+    showOutcome(alert);
+    check('the instance holds version 1 again', String(await sandbox.ec2.userData(id)), releaseScript(1));
+    await checkStatus('worker', { 'in-sync': 1 });
   },
 };
 
