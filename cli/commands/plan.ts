@@ -3,16 +3,26 @@ import { UserError } from '../../core/model/errors.ts';
 import { parseFailOn, planOutcome } from '../../core/terraform/fail-on.ts';
 import { toMarkdown } from '../../core/terraform/markdown.ts';
 import { parsePlan } from '../../core/terraform/plan.ts';
-import { entriesOf, headline, type ReportEntry, toJson } from '../../core/terraform/report.ts';
+import {
+  describeProblem,
+  entriesOf,
+  headline,
+  type ReportEntry,
+  toJson,
+} from '../../core/terraform/report.ts';
+import { blockOf } from '../../core/terraform/resource.ts';
 import { reviewPlan } from '../../core/terraform/review.ts';
-import type { Review } from '../../core/terraform/types.ts';
+import { EFFECTS, type Review } from '../../core/terraform/types.ts';
+import { formatAnnotation } from '../lint/github.ts';
+import { blockFinder } from '../lint/resource-blocks.ts';
+import { chosenFormat, lintSettings, type ReportOptions } from '../lint/settings.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
 import { readInput } from '../support/files.ts';
 import { colour, colourDiff, printable, printJson } from '../support/terminal.ts';
 
-interface PlanOptions {
-  json?: boolean;
-  markdown?: boolean;
+interface PlanOptions extends ReportOptions {
+  /** The folder that was planned. */
+  terraform?: string;
   failOn?: string;
   full?: boolean;
 }
@@ -23,17 +33,48 @@ const MAX_PLAN_BYTES = 400 * 2 ** 20;
 /** Explains what a Terraform plan will do to instances and launch templates. */
 export async function plan(file: string | undefined, options: PlanOptions): Promise<ExitCode> {
   const failOn = parseFailOn(options.failOn);
-  if (options.json && options.markdown) throw new UserError('Choose one of --json and --markdown.');
+  const format = chosenFormat(options, ['text', 'json', 'markdown', 'github']);
+  const { ignored } = await lintSettings(options);
   if (file === undefined && process.stdin.isTTY) {
     throw new UserError('Name a file, or pipe a plan in: terraform show -json tfplan | userdata-drift plan');
   }
 
   const bytes = await readInput(file ?? '-', MAX_PLAN_BYTES);
-  const review = await reviewPlan(parsePlan(legacyHookDecode(bytes)), options.full ? Infinity : undefined);
+  const parsed = parsePlan(legacyHookDecode(bytes));
+  const review = await reviewPlan(parsed, { workLimit: options.full ? Infinity : undefined, ignored });
 
-  if (options.json) printJson(toJson(review));
-  else console.log(options.markdown ? toMarkdown(review, printable) : toText(review));
+  if (format === 'json') printJson(toJson(review));
+  else if (format === 'github')
+    console.log(toAnnotations(review, failOn, blockFinder(parsed, options.terraform ?? '.')));
+  else console.log(format === 'markdown' ? toMarkdown(review, printable) : toText(review));
   return EXIT[planOutcome(review, failOn)];
+}
+
+/** Annotates the block of each resource. The instances of one block share the annotation of a lint problem. */
+function toAnnotations(review: Review, failOn: Set<string>, find: ReturnType<typeof blockFinder>): string {
+  const effects = entriesOf(review).map(({ address, label, summary, facts }) => {
+    const severity = failOn.has(label)
+      ? 'error'
+      : EFFECTS.some((effect) => effect === label)
+        ? 'warning'
+        : 'note';
+    const message = [summary, ...facts.filter((fact) => !fact.startsWith('Lint '))].join('\n');
+    return formatAnnotation({ severity, title: `${address}: ${label}`, message, ...find(address) });
+  });
+  const problems = [...review.changes, ...review.notes].flatMap(({ address, content }) =>
+    (content?.problems ?? [])
+      .filter(({ severity }) => severity !== 'note')
+      .map((problem) =>
+        formatAnnotation({
+          severity: problem.severity,
+          title: `${blockOf({ address })}: ${problem.rule}`,
+          message: describeProblem(problem),
+          ...find(address),
+        }),
+      ),
+  );
+  // GitHub shows only the first ten annotations of each severity.
+  return [...new Set(problems), ...effects, headline(review)].join('\n');
 }
 
 const indent = (text: string, spaces: number) => text.replace(/^/gm, ' '.repeat(spaces));

@@ -1,6 +1,12 @@
 import type { Command } from 'commander';
 import { examples, JSON_OPTION, repeatable, run, withProfile } from './shared.ts';
 
+function withLintSettings(command: Command): Command {
+  return command
+    .option('--ignore <rule>', 'a lint rule to leave out; comma-separated or repeated', repeatable)
+    .option('--config <file>', 'read its lint section (default: userdata-drift.yaml, if there is one)');
+}
+
 export function addLocalCommands(program: Command): void {
   program.commandsGroup('With no deployment:');
 
@@ -13,19 +19,27 @@ export function addLocalCommands(program: Command): void {
     .addHelpText('after', examples('userdata-drift diff user-data.sh live.bin'))
     .action(run(async () => (await import('../commands/diff.ts')).diff));
 
-  program
-    .command('lint')
+  withLintSettings(program.command('lint'))
     .description('find what will silently not run, or is unsafe')
-    .argument('<file>', 'rendered user data; - for standard input')
-    .option('--script', "it is a thin bootstrap's script, with no 16 KB limit")
+    .argument('<files...>', 'user data; - for standard input')
+    .option('--template', 'they are Terraform templates, whose placeholders are no fault')
+    .option('--script', "they are thin bootstraps' scripts, with no 16 KB limit")
+    .option('--fail-on <severity>', 'the least that exits 1: error, warning, note or none (default: warning)')
+    .option('--format <name>', 'text, json, or github for annotations in a pull request')
     .option(...JSON_OPTION)
-    .addHelpText('after', examples('userdata-drift lint user-data.sh'))
+    .addHelpText(
+      'after',
+      examples(
+        'userdata-drift lint user-data.sh',
+        'userdata-drift lint --template templates/*.tftpl --ignore imdsv1',
+      ),
+    )
     .action(run(async () => (await import('../commands/lint.ts')).lint));
 
-  program
-    .command('plan')
+  withLintSettings(program.command('plan'))
     .description('explain what a Terraform plan will do to instances')
     .argument('[file]', 'the output of "terraform show -json"; standard input if left out')
+    .option('--format <name>', 'text, json, markdown, or github for annotations in a pull request')
     .option(...JSON_OPTION)
     .option('--full', 'diff and lint all user data, however long it takes')
     .option('--markdown', 'print Markdown for a pull request')

@@ -5,12 +5,21 @@ import { lint, type Problem } from '../userdata/lint.ts';
 import { timing } from '../userdata/timing.ts';
 import type { UserData } from '../userdata/types.ts';
 import { type Content, contentAttributes, contentByHash, currentContent, plannedContent } from './content.ts';
+import { nodeGroupProblems } from './node-groups.ts';
 import type { Plan, Resource } from './plan.ts';
-import { isSensitive, valueAt } from './resource.ts';
+import type { RelatedResources } from './related-resources.ts';
+import { isNodeGroup, isSensitive, valueAt } from './resource.ts';
 import type { ContentReview } from './types.ts';
 
 /** Gives `undefined` when the resource's content stays the same. */
 export type ContentReviewer = (resource: Resource) => Promise<ContentReview | undefined>;
+
+export interface ReviewOptions {
+  /** Bounds how much user data is diffed and linted. */
+  workLimit?: number;
+  /** Lint rules to leave out. */
+  ignored?: ReadonlySet<string>;
+}
 
 /** Shorter values, such as "1" or "true", would turn up in any script by chance. */
 const MIN_SECRET_LENGTH = 6;
@@ -61,10 +70,16 @@ function lintFor(resource: Resource, data: UserData): Problem[] {
 }
 
 /** Reviews the content of the plan's resources. Hosts that share a script share the work. */
-export function contentReviewer(plan: Plan, workLimit = WORK_LIMIT): ContentReviewer {
+export function contentReviewer(
+  plan: Plan,
+  related: RelatedResources,
+  { workLimit = WORK_LIMIT, ignored }: ReviewOptions,
+): ContentReviewer {
   const secrets = sensitiveVariables(plan);
   const knownContent = once(() => contentByHash(plan));
   const reviews = new Map<string, ContentReview>();
+  /** How each planned content is packaged, by SHA-1. */
+  const packagings = new Map<string | undefined, Pick<UserData, 'format' | 'gzip'>>();
   let work = 0;
 
   async function read(content: Content | undefined): Promise<UserData | undefined> {
@@ -81,7 +96,10 @@ export function contentReviewer(plan: Plan, workLimit = WORK_LIMIT): ContentRevi
     const isSecret = isMarked || secrets.some((secret) => texts.some((text) => text.includes(secret)));
 
     const result: ContentReview = { diff: '', problems: planned ? lintFor(resource, planned) : [] };
-    if (planned) result.timing = timing(planned);
+    if (planned) {
+      result.timing = timing(planned);
+      packagings.set(after?.sha1, { format: planned.format, gzip: planned.gzip });
+    }
     if (current && planned) {
       const comparison = diff(planned, current);
       result.verdict = comparison.verdict;
@@ -102,13 +120,22 @@ export function contentReviewer(plan: Plan, workLimit = WORK_LIMIT): ContentRevi
 
   return async (resource) => {
     const before = currentContent(resource);
-    const after = plannedContent(resource);
+    const after = plannedContent(resource, plan);
     if (after && after.sha1 === before.sha1) return undefined;
     const isMarked = contentAttributes(resource).some((name) => isSensitive(resource, name));
     const key = [resource.type, isMarked, before.sha1, after?.sha1].join();
     if (work > workLimit && !reviews.has(key)) return { diff: '', problems: [], withheld: 'skipped' };
     const result = reviews.get(key) ?? (await review(resource, isMarked, before, after));
     reviews.set(key, result);
-    return result;
+    const packaging = packagings.get(after?.sha1);
+    const nodeGroups = related
+      .usersOf(resource)
+      .map(({ group }) => group)
+      .filter(isNodeGroup);
+    const problems = [
+      ...(packaging ? nodeGroupProblems(resource, nodeGroups, packaging) : []),
+      ...result.problems,
+    ];
+    return { ...result, problems: problems.filter(({ rule }) => !ignored?.has(rule)) };
   };
 }

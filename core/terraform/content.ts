@@ -2,7 +2,9 @@ import { createHash } from 'node:crypto';
 import type { Plan, Resource } from './plan.ts';
 import {
   does,
+  expressionsOf,
   isChanged,
+  isInstance,
   isSensitive,
   isUnknown,
   type PlanSide,
@@ -29,8 +31,11 @@ function fromString(value: string): Content {
   return fromBytes(Buffer.from(value, isBase64 ? 'base64' : 'utf8'));
 }
 
-function fromAttribute(name: string, value: string): Content {
-  if (name !== 'user_data' || !/^[0-9a-f]{40}$/.test(value)) return fromString(value);
+/** A SHA-1 is also well-formed base64, and must not be decoded as such. */
+const isHash = (value: string) => /^[0-9a-f]{40}$/.test(value);
+
+function fromAttribute(value: string): Content {
+  if (!isHash(value)) return fromString(value);
   return value === NO_CONTENT.sha1 ? NO_CONTENT : { sha1: value };
 }
 
@@ -41,7 +46,7 @@ export const contentAttributes = ({ type }: Resource) =>
 function firstSet(resource: Resource, side: PlanSide, names: string[]): Content | undefined {
   for (const name of names) {
     const value = resource.change[side]?.[name];
-    if (typeof value === 'string' && value !== '') return fromAttribute(name, value);
+    if (typeof value === 'string' && value !== '') return fromAttribute(value);
   }
   return undefined;
 }
@@ -49,13 +54,26 @@ function firstSet(resource: Resource, side: PlanSide, names: string[]): Content 
 export const currentContent = (resource: Resource) =>
   firstSet(resource, 'before', contentAttributes(resource)) ?? NO_CONTENT;
 
+/** Whether an unknown attribute of a new resource is one that the code sets, and not merely one that it leaves out. */
+function isComputedByCode(resource: Resource, name: string, plan: Plan | undefined): boolean {
+  if (!isInstance(resource)) return true;
+  // Only provider 5 marks a `user_data` that is left out. Provider 6 gives each resource a `region`.
+  const isProvider6 = resource.change.after?.region !== undefined || !isUnknown(resource, 'user_data_base64');
+  if (name === 'user_data' && isProvider6) return true;
+  // A module passes on variables that are mostly null.
+  const references = plan ? arrayAt(expressionsOf(plan, resource), `${name}.references`) : [];
+  return references.some((reference) => !/^(?:var|each|count)\./.test(String(reference)));
+}
+
 /** The content after the change, or `undefined` if it is not known until apply. */
-export function plannedContent(resource: Resource): Content | undefined {
+export function plannedContent(resource: Resource, plan?: Plan): Content | undefined {
   const names = contentAttributes(resource);
   const unknown = names.filter((name) => isUnknown(resource, name));
   if (does(resource, 'create')) {
     // A new instance marks even the attribute that it does not use as unknown.
-    const isPending = unknown.some((name) => resource.change.before?.[name]);
+    const isPending = unknown.some(
+      (name) => resource.change.before?.[name] || isComputedByCode(resource, name, plan),
+    );
     return firstSet(resource, 'after', names) ?? (isPending ? undefined : NO_CONTENT);
   }
   if (unknown.length > 0) return undefined;
@@ -105,6 +123,9 @@ export function contentByHash(plan: Plan): Map<string, Content> {
     ...renderings(valueAt(plan.prior_state, 'values.root_module')),
     ...attributeValues(plan.resource_changes),
   ]);
-  const contents = [...values].filter((value) => typeof value === 'string').map(fromString);
+  const contents = [...values]
+    .filter((value) => typeof value === 'string')
+    .filter((value) => !isHash(value))
+    .map(fromString);
   return new Map(contents.map((content) => [content.sha1, content]));
 }

@@ -1,5 +1,5 @@
 import { UserError } from '../model/errors.ts';
-import { EFFECTS, type Review } from './types.ts';
+import { contentReviews, EFFECTS, hasLintError, isUnlinted, type Review } from './types.ts';
 
 const CHOICES = [...EFFECTS, 'lint', 'none'];
 
@@ -15,11 +15,11 @@ export function parseFailOn(list: string = EFFECTS.join()): Set<string> {
   return new Set(names);
 }
 
-/** `undecided` when nothing fails, but a lint that could have failed was skipped. */
-export function planOutcome({ changes, notes }: Review, failOn: Set<string>): 'ok' | 'found' | 'undecided' {
-  if (changes.some(({ effect }) => failOn.has(effect))) return 'found';
+/** `undecided` when nothing fails, but new user data that could have failed was not linted. */
+export function planOutcome(review: Review, failOn: Set<string>): 'ok' | 'found' | 'undecided' {
+  if (review.changes.some(({ effect }) => failOn.has(effect))) return 'found';
   if (!failOn.has('lint')) return 'ok';
-  const contents = [...changes, ...notes].flatMap(({ content }) => content ?? []);
-  if (contents.some(({ problems }) => problems.some(({ severity }) => severity === 'error'))) return 'found';
-  return contents.some(({ withheld }) => withheld === 'skipped') ? 'undecided' : 'ok';
+  const contents = contentReviews(review);
+  if (contents.some(hasLintError)) return 'found';
+  return contents.some(isUnlinted) ? 'undecided' : 'ok';
 }

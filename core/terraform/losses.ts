@@ -1,6 +1,6 @@
 import type { Resource } from './plan.ts';
 import type { RelatedResources } from './related-resources.ts';
-import { idOf, isChanged, isGroup, isTemplate, listOf, shown, valueAt } from './resource.ts';
+import { idOf, isChanged, isGroup, isNodeGroup, isTemplate, listOf, shown, valueAt } from './resource.ts';
 
 const named = (what: string, name: string | undefined) => (name ? `${what} ${name}` : what);
 
@@ -45,15 +45,17 @@ function instanceLosses(instance: Resource, related: RelatedResources): string[]
 
 /** What goes when the resource is deleted. */
 export function lossesOf(resource: Resource, related: RelatedResources): string[] {
+  if (isNodeGroup(resource)) return ['All its nodes are drained and terminated, and their pods are evicted.'];
   if (isGroup(resource)) return ['Every instance in the group is terminated, with its root volume and IPs.'];
   if (!isTemplate(resource)) return instanceLosses(resource, related);
   const versions = resource.type === 'aws_launch_template' ? ['Its id and all its versions are lost.'] : [];
   return resource.change.after
-    ? [...versions, 'Running instances keep what they launched with until an instance refresh replaces them.']
+    ? [...versions, 'Running instances keep what they launched with until they are replaced.']
     : [...versions, 'Running instances stay, but nothing can launch from it any more.'];
 }
 
 export function nounFor(resource: Resource): string {
+  if (isNodeGroup(resource)) return 'node group';
   if (isGroup(resource)) return 'group';
   return isTemplate(resource) ? resource.type.replace('aws_launch_', 'launch ') : 'instance';
 }

@@ -30,11 +30,16 @@ function codeBlock(text: string, language: string): string {
 const row = ({ address, label, summary }: ReportEntry) =>
   `| ${inlineCode(address).replaceAll('|', '\\|')} | **${label}** | ${prose(summary)} |`;
 
-function section({ address, label, facts, diff, fixes }: ReportEntry): string {
+/** `firstWith` gives, for each diff, the address of the entry that shows it. */
+function section(
+  { address, label, facts, diff, fixes }: ReportEntry,
+  firstWith: Map<string, string>,
+): string {
+  const first = firstWith.get(diff) ?? address;
   const blocks = [
     `#### ${inlineCode(address)}: ${label}`,
     facts.map((fact) => `- ${prose(fact)}`).join('\n'),
-    diff && codeBlock(diff, 'diff'),
+    diff && (first === address ? codeBlock(diff, 'diff') : `The same diff as for ${inlineCode(first)}.`),
     ...fixes.flatMap(({ text, code }) => [
       prose(text),
       code && codeBlock(code, /^(terraform|aws) /.test(code) ? 'sh' : 'hcl'),
@@ -74,7 +79,8 @@ export function toMarkdown(review: Review, clean: (text: string) => string): str
 
   const rows = fit(entries, (entry) => clean(row(entry)), BUDGET / 2);
   const table = ['| Resource | Effect | Why |', '|---|---|---|', ...rows.texts].join('\n');
-  const sections = fit(entries, (entry) => clean(section(entry)), BUDGET - table.length);
+  const firstWith = new Map(entries.toReversed().map(({ diff, address }) => [diff, address]));
+  const sections = fit(entries, (entry) => clean(section(entry, firstWith)), BUDGET - table.length);
   const details = paragraphs([...sections.texts, sections.more]);
   const folded =
     details && paragraphs(['<details><summary>Details and fixes</summary>', details, '</details>']);

@@ -2,7 +2,7 @@ import { currentContent, plannedContent } from './content.ts';
 import type { ContentReviewer } from './content-review.ts';
 import type { Resource } from './plan.ts';
 import { does, isInstance, isNew, isTemplate, shown, valueAt } from './resource.ts';
-import type { PlanNote } from './types.ts';
+import { hasLintError, isUnlinted, type PlanNote } from './types.ts';
 
 /** The object that the userdata-drift module writes. Under `ignore_changes` it is all that a plan shows. */
 const isPublication = ({ type, change }: Resource) =>
@@ -23,11 +23,14 @@ async function creationNote(
 ): Promise<PlanNote | undefined> {
   const { address } = resource;
   const content = await reviewContent(resource);
-  if (content?.withheld === 'skipped') return { address, kind: 'create', summary: 'It is new.', content };
-  if (!content?.problems.some(({ severity }) => severity === 'error')) return undefined;
+  if (!content) return undefined;
+  if (isUnlinted(content))
+    return { address, kind: 'create', summary: 'It is new, and its user data could not be linted.', content };
+  if (content.problems.every(({ severity }) => severity === 'note')) return undefined;
   // With nothing to compare with, the diff would be the whole script.
-  const lintOnly = { diff: '', problems: content.problems };
-  return { address, kind: 'create', summary: 'It is new, and its user data has errors.', content: lintOnly };
+  const lintOnly = { diff: '', timing: content.timing, problems: content.problems };
+  const summary = `It is new, and its user data has ${hasLintError(content) ? 'errors' : 'warnings'}.`;
+  return { address, kind: 'create', summary, content: lintOnly };
 }
 
 async function publicationNote(

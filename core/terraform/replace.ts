@@ -4,8 +4,16 @@ import { lossesOf, nounFor } from './losses.ts';
 import type { Resource } from './plan.ts';
 import type { RelatedResources } from './related-resources.ts';
 import { replaceCauses } from './replace-causes.ts';
-import { does, isChanged, isInstance, isStopped, isTemplate } from './resource.ts';
-import type { Explanation, Fix } from './types.ts';
+import {
+  does,
+  isChanged,
+  isInstance,
+  isNodeGroup,
+  isStopped,
+  isTemplate,
+  USER_DATA_ATTRIBUTES,
+} from './resource.ts';
+import type { ContentReview, Explanation, Fix } from './types.ts';
 
 export const createsFirst = ({ change }: Resource) => change.actions[0] === 'create';
 
@@ -32,17 +40,33 @@ function gapFixes(resource: Resource): Fix[] {
   return [{ text, code: lifecycle(resource, 'create_before_destroy = true') }];
 }
 
-export function explainReplace(resource: Resource, related: RelatedResources): Explanation {
+export function explainReplace(
+  resource: Resource,
+  content: ContentReview | undefined,
+  related: RelatedResources,
+): Explanation {
   const causes = replaceCauses(resource, related);
   const because = causes.map(({ reason }) => ` because ${reason}`).join(', and');
   const causeFixes = uniqBy(compact(causes.map(({ fix }) => fix)), ({ text }) => text);
   const fixes = [...causeFixes, ...gapFixes(resource)];
-  if (fixes.length === 0 && isTemplate(resource)) {
+  if (
+    fixes.length === 0 &&
+    isTemplate(resource) &&
+    !related.usersOf(resource).some(({ group }) => isNodeGroup(group))
+  ) {
     fixes.push({ text: 'Start an instance refresh on the groups that use it.' });
   }
   const consequences = does(resource, 'forget')
     ? ['The old one is not destroyed: it stays in AWS, and Terraform no longer manages it.']
     : [...lossesOf(resource, related), describeGap(resource)];
+  const byUserData = causes.filter(({ names }) => names.some((name) => USER_DATA_ATTRIBUTES.includes(name)));
+  if (byUserData.length > 0 && (!content || content.verdict === 'equivalent')) {
+    const gain =
+      byUserData.length === causes.length ? 'the replacement gains nothing' : 'that cause gains nothing';
+    consequences.unshift(
+      `The old and new user data ${content ? 'mean the same' : 'are the same bytes'}, so ${gain}.`,
+    );
+  }
   if (causes.length > 1)
     consequences.push('Each cause is enough by itself, so fixing only one changes nothing.');
   return {

@@ -1,6 +1,16 @@
 import { compact, countBy } from 'es-toolkit';
+import { counted } from '../model/plural.ts';
 import type { Problem } from '../userdata/lint.ts';
-import { type ContentReview, EFFECTS, type PlanNote, type ResourceChange, type Review } from './types.ts';
+import {
+  type ContentReview,
+  contentReviews,
+  EFFECTS,
+  hasLintError,
+  isUnlinted,
+  type PlanNote,
+  type ResourceChange,
+  type Review,
+} from './types.ts';
 
 const WITHHELD = {
   sensitive: 'The user data is sensitive, so it is not shown.',
@@ -17,24 +27,38 @@ const COUNTED = {
 };
 
 /** One line for the whole plan, such as "2 restarts, 1 replacement." */
-export function headline({ changes, complete }: Review): string {
+export function headline(review: Review): string {
+  const { changes, complete } = review;
   const counts = countBy(changes, ({ effect }) => effect);
   const parts = EFFECTS.filter((effect) => counts[effect]).map(
     (effect) => `${counts[effect]} ${COUNTED[effect][counts[effect] === 1 ? 0 : 1]}`,
   );
-  const line = parts.join(', ') || 'No instance is restarted, replaced or destroyed, and no template changes';
+  const contents = contentReviews(review);
+  const [broken, unlinted] = [contents.filter(hasLintError).length, contents.filter(isUnlinted).length];
+  const sentences = compact([
+    parts.join(', '),
+    broken > 0 && `Lint errors in the user data of ${counted(broken, 'resource')}`,
+    unlinted > 0 && `The new user data of ${counted(unlinted, 'resource')} could not be linted`,
+  ]);
+  const line =
+    sentences.join('. ') || 'No instance is restarted, replaced or destroyed, and no template changes';
   return complete ? `${line}.` : `${line}. The plan is partial, so a later one may do more.`;
 }
 
 /** Says what differs in the content, or why there is no diff. */
 function describeContent(content: ContentReview | undefined): string[] {
+  if (content?.withheld === 'hashed' && isUnlinted(content)) {
+    return [
+      'The plan holds only a SHA-1 hash of the new user data, so it could not be linted, and there is no diff.',
+    ];
+  }
   if (content?.withheld) return [WITHHELD[content.withheld]];
   return content?.verdict === 'equivalent'
     ? ['The user data differs only in form.']
     : (content?.reasons ?? []);
 }
 
-function describeProblem({ severity, rule, part, line, message, fix }: Problem): string {
+export function describeProblem({ severity, rule, part, line, message, fix }: Problem): string {
   const where = compact([rule, part, line && `line ${line}`]).join(', ');
   return `Lint ${severity} (${where}): ${message} ${fix}`;
 }
@@ -53,7 +77,11 @@ export function entriesOf({ changes, notes }: Review): ReportEntry[] {
   const entry = ({ address, summary, content }: ResourceChange | PlanNote, consequences: string[]) => ({
     address,
     summary,
-    facts: [...consequences, ...describeContent(content), ...(content?.problems ?? []).map(describeProblem)],
+    facts: [
+      ...consequences,
+      ...describeContent(content),
+      ...(content?.problems ?? []).filter(({ severity }) => severity !== 'note').map(describeProblem),
+    ],
     diff: content?.diff.trimEnd() ?? '',
   });
   return [

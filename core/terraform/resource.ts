@@ -1,5 +1,5 @@
 import { isEqual, isPlainObject, uniq } from 'es-toolkit';
-import type { Attributes, Resource } from './plan.ts';
+import type { Attributes, Plan, Resource } from './plan.ts';
 
 export type PlanSide = 'before' | 'after';
 
@@ -12,6 +12,8 @@ export const isTemplate = ({ type }: Resource) =>
   ['aws_launch_template', 'aws_launch_configuration'].includes(type);
 
 export const isGroup = ({ type }: Resource) => type === 'aws_autoscaling_group';
+
+export const isNodeGroup = ({ type }: Resource) => type === 'aws_eks_node_group';
 
 export const does = ({ change }: Resource, action: string) => change.actions.includes(action);
 
@@ -82,7 +84,18 @@ export const isStopped = ({ change }: Resource) =>
   ['stopped', 'stopping'].includes(String(change.before?.instance_state));
 
 /** The address of the block that declares the resource: no `count` or `for_each` keys. */
-export const blockOf = ({ address }: Resource) => address.replace(/\[(\d+|"(\\.|[^"\\])*")\]/g, '');
+export const blockOf = ({ address }: Pick<Resource, 'address'>) =>
+  address.replace(/\[(\d+|"(\\.|[^"\\])*")\]/g, '');
+
+/** The expressions in the resource's block, if the plan holds its configuration. */
+export function expressionsOf({ configuration }: Plan, resource: Resource): unknown {
+  const steps = blockOf(resource).split('.');
+  let module = configuration?.root_module;
+  while (steps.length > 2) module = valueAt(module, `module_calls.${steps.splice(0, 2)[1]}.module`);
+  const blocks = valueAt(module, 'resources');
+  const block = Array.isArray(blocks) && blocks.find((one) => valueAt(one, 'address') === steps.join('.'));
+  return block ? (valueAt(block, 'expressions') ?? {}) : undefined;
+}
 
 const LIST = new Intl.ListFormat('en-GB');
 

@@ -1,17 +1,18 @@
 import { compact } from 'es-toolkit';
-import { type ContentReviewer, contentReviewer } from './content-review.ts';
+import { type ContentReviewer, contentReviewer, type ReviewOptions } from './content-review.ts';
 import { explainDestroy } from './destroy.ts';
 import { driftNote, noteFor } from './notes.ts';
 import type { Plan, Resource } from './plan.ts';
 import { type RelatedResources, relatedResources } from './related-resources.ts';
 import { createsFirst, explainReplace } from './replace.ts';
-import { does, idOf, isGroup, isInstance, isTemplate } from './resource.ts';
+import { does, idOf, isGroup, isInstance, isNodeGroup, isTemplate } from './resource.ts';
 import { explainRestart, restartCauses } from './restart.ts';
 import { explainNewVersion, versionCauses } from './template.ts';
 import type { Effect, PlanNote, ResourceChange, Review } from './types.ts';
 
 function effectOf(resource: Resource): Effect | undefined {
-  if (!isInstance(resource) && !isTemplate(resource) && !isGroup(resource)) return undefined;
+  if (!isInstance(resource) && !isTemplate(resource) && !isGroup(resource) && !isNodeGroup(resource))
+    return undefined;
   if (does(resource, 'create')) return resource.change.actions.length > 1 ? 'replace' : undefined;
   if (does(resource, 'delete')) return 'destroy';
   if (!does(resource, 'update')) return undefined;
@@ -31,22 +32,19 @@ async function explain(
     restart: () => explainRestart(resource, content, related),
     replace: () => ({
       createBeforeDestroy: createsFirst(resource),
-      ...explainReplace(resource, related),
+      ...explainReplace(resource, content, related),
     }),
     destroy: () => explainDestroy(resource, related),
-    'new-template-version': () => explainNewVersion(resource, related),
+    'new-template-version': () => explainNewVersion(resource, content, related),
   }[effect]();
   const { address, previous_address: previousAddress } = resource;
   return { address, previousAddress, effect, id: idOf(resource), ...explanation, content };
 }
 
-/**
- * Says what a plan will really do to each instance, launch template and group, in the plan's order.
- * `workLimit` bounds how much user data is diffed and linted.
- */
-export async function reviewPlan(plan: Plan, workLimit?: number): Promise<Review> {
-  const reviewContent = contentReviewer(plan, workLimit);
+/** Says what a plan will really do to each instance, launch template, group and node group, in the plan's order. */
+export async function reviewPlan(plan: Plan, options: ReviewOptions = {}): Promise<Review> {
   const related = relatedResources(plan);
+  const reviewContent = contentReviewer(plan, related, options);
   const changes: ResourceChange[] = [];
   const notes: (PlanNote | undefined)[] = plan.resource_drift.map(driftNote);
   for (const resource of plan.resource_changes) {

@@ -27,6 +27,15 @@ export interface ContentReview {
   problems: Problem[];
 }
 
+/** Whether the plan does not show the new content, or there was too much to lint. */
+export const isUnlinted = ({ timing }: ContentReview): boolean => timing === undefined;
+
+export const hasLintError = ({ problems }: ContentReview): boolean =>
+  problems.some(({ severity }) => severity === 'error');
+
+export const contentReviews = ({ changes, notes }: Review): ContentReview[] =>
+  [...changes, ...notes].flatMap(({ content }) => content ?? []);
+
 export interface Explanation {
   /** Attribute names, and Terraform's `action_reason`. */
   causes: string[];

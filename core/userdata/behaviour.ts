@@ -1,4 +1,5 @@
 import { mergeConfigs, mergesPlainly, normaliseConfig } from './config.ts';
+import { hasNodeadmPackagingFault } from './formats/nodeadm-mime.ts';
 import { isExecutable } from './formats/part-types.ts';
 import { sha256 } from './hash.ts';
 import { withoutFinalNewlines } from './shell/script.ts';
@@ -48,6 +49,7 @@ function isOpaque({ kind, launchIndex, fault }: Part): boolean {
 export function behaviour({ parts, format, fallback }: UserData): string | undefined {
   if (fallback || format === 'ec2launch') return undefined;
   if (format === 'windows' && parts.some((part) => part.canonical === undefined)) return undefined;
+  if (parts.some(hasNodeadmPackagingFault)) return undefined;
   if (parts.some((part) => part.kind === 'part-handler')) {
     // Custom Python may take over any part, and sees it as written.
     const seen = parts.map((part) => [

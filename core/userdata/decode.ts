@@ -4,6 +4,7 @@ import { toParts, unwrap } from './formats/cloud-init.ts';
 import { headerFault } from './formats/headers.ts';
 import { countLines, fromBase64, gunzip, isGzip } from './formats/layers.ts';
 import { splitMime } from './formats/mime.ts';
+import { withNodeadmFaults } from './formats/nodeadm-mime.ts';
 import { readOtherAgent } from './formats/other-agents.ts';
 import { ARCHIVE_TYPE, typeFromContent } from './formats/part-types.ts';
 import { checkLimit, createBudget, type Spend } from './limits.ts';
@@ -39,7 +40,7 @@ async function decodeLayer(bytes: Uint8Array, spend: Spend, layer: number): Prom
     text = isGzip(content) ? '' : readable(content);
     const reading = await read(content, text, spend, layer);
     if (gzip && !readsGzip(reading.format, asBuffer(bytes), content))
-      reading.fallback = fault('gzip-unsupported');
+      reading.fallback = gzipFault(reading.format);
     return { bytes, gzip, text, ...reading };
   } catch (error) {
     const cause = error instanceof Undecodable ? error.fault : fault('undecodable');
@@ -49,6 +50,14 @@ async function decodeLayer(bytes: Uint8Array, spend: Spend, layer: number): Prom
 
 function asBytes(fallback: Fault, inner?: UserData): DecodedLayer {
   return { format: 'unknown', parts: [], fallback, inner };
+}
+
+function gzipFault(format: Format): Fault {
+  if (format !== 'windows' && format !== 'ec2launch') return fault('gzip-unsupported');
+  return fault('gzip-unsupported', {
+    message: 'EC2Launch does not read gzip, so nothing runs.',
+    uncertain: false,
+  });
 }
 
 function readsGzip(format: Format, packed: Buffer, content: Buffer): boolean {
@@ -79,7 +88,11 @@ async function read(content: Buffer, text: string, spend: Spend, layer: number):
 
   if (isMail) return readMail(text, spend);
   if (type) {
-    const parts = await toParts([{ type, bytes: content, headers: [], firstLine: 1 }], spend);
+    const parts = withNodeadmFaults(
+      await toParts([{ type, bytes: content, headers: [], firstLine: 1 }], spend),
+      text,
+      [],
+    );
     return { format: type === ARCHIVE_TYPE ? 'archive' : formatOf(parts), parts };
   }
   const decoded = fromBase64(text);
@@ -93,7 +106,7 @@ async function read(content: Buffer, text: string, spend: Spend, layer: number):
 async function readMail(text: string, spend: Spend): Promise<DecodedLayer> {
   const leaves = splitMime(text, spend);
   const payloads = leaves.map((leaf) => unwrap(leaf, spend));
-  const parts = await toParts(payloads, spend);
+  const parts = withNodeadmFaults(await toParts(payloads, spend), text, leaves);
   const hasHeaders = STARTS_WITH_MAIL_HEADER.test(text);
   if (hasHeaders && (parts.length !== 1 || parts[0]?.contentType !== 'text/plain' || /^--/m.test(text))) {
     return { format: 'mime', parts };

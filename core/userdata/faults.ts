@@ -41,6 +41,7 @@ const FAULTS = {
   'gzip-unsupported': {
     message: 'Its boot agent is not known to read this gzip data.',
     fix: 'Store it uncompressed.',
+    uncertain: true,
   },
   'bad-mime': {
     message: 'The MIME structure is broken.',
@@ -54,6 +55,7 @@ const FAULTS = {
   'unknown-part': {
     message: 'cloud-init has no handler for its content type, and ignores it.',
     fix: 'Declare it as text/x-shellscript or text/cloud-config, unless another agent reads it.',
+    uncertain: true,
   },
   'invalid-yaml': { message: 'The YAML is invalid, so all of it is ignored.', fix: 'Correct the YAML.' },
   'invalid-json': { message: 'The JSON is invalid, so all of it is ignored.', fix: 'Correct the JSON.' },
@@ -65,6 +67,7 @@ const FAULTS = {
   undecodable: {
     message: 'It cannot be decoded with certainty.',
     fix: 'Use a plain script, cloud-config, or MIME built by `cloud-init devel make-mime`.',
+    uncertain: true,
   },
   'over-limit': {
     message: 'It is past a decoding limit.',

@@ -1,21 +1,32 @@
 import { uniqBy } from 'es-toolkit';
+import { Undecodable } from './faults.ts';
+import { renderSamples } from './formats/jinja.ts';
 import { isExecutable } from './formats/part-types.ts';
 import { EC2_LIMIT_BYTES } from './limits.ts';
 import { mask } from './mask.ts';
 import { configProblems } from './rules/cloud-config.ts';
-import { shellProblems, windowsProblems } from './rules/commands.ts';
 import { jinjaProblems } from './rules/jinja.ts';
+import { RERUN_RULE_NAMES } from './rules/names.ts';
+import { nodeConfigProblems } from './rules/nodeconfig.ts';
 import { interpreterProblems, overwritten, uncertainPartProblems } from './rules/parts.ts';
-import { shellPlaceholders } from './rules/placeholders.ts';
-import { error, fromFault, type Problem } from './rules/problem.ts';
+import { error, fromFault, type Problem, type ScriptContext } from './rules/problem.ts';
 import { secretProblems } from './rules/secrets.ts';
+import { shellOf, shellProblems } from './rules/shell.ts';
 import { templateProblems } from './rules/templates.ts';
+import { batchProblems, launchTaskProblems, powerShellProblems } from './rules/windows.ts';
+import { parseShell } from './shell/parse.ts';
 import { isShell } from './shell/script.ts';
-import { isAsciiText } from './text.ts';
+import { isAsciiText, readable } from './text.ts';
+import { runsAtEveryBoot } from './timing.ts';
 import type { Part, UserData } from './types.ts';
 
-export { RERUN_RULES } from './rules/commands.ts';
 export type { Problem } from './rules/problem.ts';
+
+/** The rules that mean "dangerous to run twice". */
+export const RERUN_RULES: ReadonlySet<string> = new Set(RERUN_RULE_NAMES);
+
+/** Signs of an image of the Red Hat family, such as Amazon Linux. */
+const RED_HAT_FAMILY = /\b(?:yum|dnf|yum_repos|amazon-linux-extras|ec2-user|repo_upgrade)\b|\/etc\/e[ck]s\//;
 
 export interface LintOptions {
   /** False for a script that a thin bootstrap fetches, to which the 16 KB limit of EC2 does not apply. */
@@ -38,10 +49,14 @@ export function lint(data: UserData, { sizeLimit = true }: LintOptions = {}): Pr
   if (data.fallback) problems.push(fromFault(data.fallback));
   if (data.inner) return [...problems, ...lint(data.inner, { sizeLimit: false })];
   if (data.parts.length === 0) return [...problems, ...inOrder(secretProblems(data.text))];
-  return [
-    ...problems,
-    ...data.parts.flatMap((part) => locate(inOrder(partProblems(part, data)), part, data)),
-  ];
+  const shIsBash =
+    data.parts.some(({ text }) => RED_HAT_FAMILY.test(text)) && !/\bapt(?:-get)?\b/.test(data.text);
+  const repeats = runsAtEveryBoot(data);
+  const inParts = data.parts.flatMap((part) => {
+    const found = partProblems(part, data, { shIsBash, everyBoot: repeats(part) });
+    return locate(inOrder(found), part, data);
+  });
+  return [...problems, ...inParts];
 }
 
 /** Sorted by line, with one problem for each rule and line. */
@@ -55,13 +70,13 @@ function locate(problems: Problem[], { firstLine, filename }: Part, { parts }: U
   return problems.map((problem) => ({ ...problem, line: (firstLine ?? 1) + (problem.line ?? 1) - 1, part }));
 }
 
-function partProblems(part: Part, data: UserData): Problem[] {
+function partProblems(part: Part, data: UserData, context: ScriptContext): Problem[] {
   return [
     ...startProblems(part),
     ...overwritten(part, data.parts),
     ...templateProblems(part),
     ...secretProblems(part.text),
-    ...contentProblems(part),
+    ...contentProblems(part, context),
   ];
 }
 
@@ -69,7 +84,7 @@ function partProblems(part: Part, data: UserData): Problem[] {
 function startProblems(part: Part): Problem[] {
   if (!part.fault) return [...interpreterProblems(part), ...uncertainPartProblems(part)];
   const problem = fromFault(part.fault);
-  return [damagesOnlyComments(part) ? { ...problem, severity: 'warning' } : problem];
+  return [damagesOnlyComments(part) ? { ...problem, severity: 'note' } : problem];
 }
 
 /** Characters past Latin-1 become `\uXXXX`, which does a comment no harm. Latin-1 ones lose the whole part. */
@@ -78,16 +93,61 @@ function damagesOnlyComments({ fault: found, text }: Part): boolean {
   return found?.rule === 'mime-non-ascii' && isAsciiText(code) && !/[\x80-\xff]/.test(text);
 }
 
-function contentProblems(part: Part): Problem[] {
+function contentProblems(part: Part, context: ScriptContext): Problem[] {
   const text = part.text.replaceAll('\r\n', '\n');
-  if (part.kind === 'cloud-config') return configProblems(part);
-  if (part.sampleRenderings) return jinjaProblems(part);
-  if (part.kind === 'powershell' || part.kind === 'batch' || part.kind === 'ec2launch')
-    return windowsProblems(text);
-  const script = text.replace(/^(?:#cloud-boothook|## template: jinja)/i, '').trimStart();
-  const isScript = isExecutable(part.kind)
-    ? isShell(script) || !script.startsWith('#!')
-    : part.kind === 'jinja' && isShell(script);
-  if (!isScript) return [];
-  return [...shellProblems(text), ...(part.kind === 'jinja' ? [] : shellPlaceholders(text))];
+  switch (part.kind) {
+    case 'cloud-config':
+      return configProblems(part, context);
+    case 'jinja':
+      return jinjaProblems(text, sampleProblems(part, text, context));
+    case 'nodeadm':
+      return nodeConfigProblems(part);
+    case 'powershell':
+      return powerShellProblems(text, context);
+    case 'batch':
+      return batchProblems(text, context);
+    case 'ec2launch':
+      return launchTaskProblems(part);
+    default:
+      return isExecutable(part.kind)
+        ? scriptProblems(readable(part.content), text, context, part.kind === 'boothook')
+        : [];
+  }
+}
+
+/** `saved` is the script as cloud-init saves it, which lacks any header lines that `written` starts with. */
+function scriptProblems(
+  saved: string,
+  written: string,
+  context: ScriptContext,
+  isBoothook = false,
+): Problem[] {
+  if (saved.startsWith('#!') && !isShell(saved)) return [];
+  const script = saved.replaceAll('\r\n', '\n');
+  const headerLines = written.split('\n').length - script.split('\n').length;
+  const problems = shellProblems(
+    parseShell(script, shellOf(script.trimStart())),
+    context,
+    isBoothook ? ['INSTANCE_ID'] : [],
+  );
+  return problems.map((problem) => ({ ...problem, line: (problem.line ?? 1) + headerLines }));
+}
+
+/** The problems in guesses at what a jinja template renders. */
+function sampleProblems({ sampleRenderings }: Part, text: string, context: ScriptContext): Problem[] {
+  if (sampleRenderings) {
+    return sampleRenderings.flatMap((config) =>
+      config.fault ? fromFault(config.fault) : configProblems(config, context),
+    );
+  }
+  const template = text.slice(text.indexOf('\n') + 1);
+  try {
+    return isShell(template)
+      ? renderSamples(template).flatMap((script) => scriptProblems(script, text, context))
+      : [];
+  } catch (cause) {
+    // Its blocks nest too deep to guess at.
+    if (cause instanceof Undecodable) return [];
+    throw cause;
+  }
 }

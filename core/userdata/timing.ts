@@ -1,6 +1,7 @@
 import { alwaysModules, mergeConfigs, mergesPlainly } from './config.ts';
 import { typeFromContent } from './formats/part-types.ts';
-import type { Mapping, Part, UserData, Value } from './types.ts';
+import { hasBadInterpreter } from './shell/script.ts';
+import type { Fault, Mapping, Part, UserData, Value } from './types.ts';
 import { asList, asMapping, canonical } from './values.ts';
 
 /** `every-boot`: all that executes does so at every boot. `mixed`: some of it does, or may. */
@@ -38,8 +39,17 @@ export function describeTiming(data: UserData): string {
   }[timing(data)];
 }
 
+/** Returns a function that says whether a part's scripts and `runcmd` run again after a reboot. */
+export function runsAtEveryBoot({ parts }: UserData): (part: Part) => boolean {
+  const scriptsRepeat = parts.some(({ value }) =>
+    alwaysModules(asMapping(value)).some(({ name }) => name === 'scripts_user'),
+  );
+  return (part) =>
+    scriptsRepeat || (part.kind !== 'cloud-config' && partRuns(part, ['once']).includes('always'));
+}
+
 function runs(data: UserData): Frequency[] {
-  if (data.fallback) return fallbackRuns(data, data.fallback.rule);
+  if (data.fallback) return fallbackRuns(data, data.fallback);
   const configs = data.parts.filter((part) => part.kind === 'cloud-config' && part.canonical !== undefined);
   const merged = configs.every(mergesPlainly)
     ? [mergeConfigs(configs)]
@@ -54,10 +64,11 @@ function runs(data: UserData): Frequency[] {
   ];
 }
 
-function fallbackRuns({ inner, text }: UserData, rule: string): Frequency[] {
+function fallbackRuns({ inner, text }: UserData, { rule, uncertain }: Fault): Frequency[] {
   if (rule === 'base64-layer' && inner) return runs(inner).map((run) => (run === 'always' ? 'unseen' : run));
+  if (rule === 'gzip-unsupported' && !uncertain) return [];
   if (rule === 'gzip-twice' || HEADER_FAULTS.includes(rule)) return [];
-  if (rule === 'bad-mime' && !/mime-version:/i.test(text)) return [];
+  if (rule === 'bad-mime' && !uncertain && !/mime-version:/i.test(text)) return [];
   // Under Python 2, a boothook or a configuration that is not UTF-8 may still be used.
   if (rule === 'not-utf8' && text.startsWith('#!') && !/mime-version:/i.test(text)) return [];
   return ['unseen'];
@@ -69,13 +80,16 @@ function partRuns(part: Part, scriptRuns: Frequency[]): Frequency[] {
     case 'inert':
       return [];
     case 'script':
-      return dropped ? [] : scriptRuns;
+      return (dropped && !part.fault?.uncertain) || hasBadInterpreter(part.content) ? [] : scriptRuns;
     case 'boothook':
     case 'per-boot-script':
       // Some builds hand a file with no #! line to the shell.
       return dropped ? ['unseen'] : ['always'];
     case 'nodeadm':
-      return ['always'];
+      return part.fault && !part.fault.uncertain ? [] : ['always'];
+    case 'ignition':
+    case 'bottlerocket':
+      return part.fault ? [] : ['once'];
     case 'cloud-config':
       if (MAY_REPEAT.test(part.text)) return ['unseen'];
       return part.fault ? [] : ['once'];
@@ -83,6 +97,7 @@ function partRuns(part: Part, scriptRuns: Frequency[]): Frequency[] {
       return dropped ? [] : templateRuns(part.text, scriptRuns);
     case 'powershell':
     case 'batch':
+      if (part.fault) return [];
       return /true/i.test(String(asMapping(part.value).persist)) ? ['always'] : ['once'];
     case 'ec2launch':
       return part.value === undefined ? ['unseen'] : asList(asMapping(part.value).tasks).flatMap(taskRuns);

@@ -1,3 +1,5 @@
+import type { RuleName } from './rules/names.ts';
+
 /** The outermost format, under any gzip. `unknown` is content that no boot agent acts on. */
 export type Format =
   'empty' | 'mime' | 'archive' | 'windows' | 'unknown' | Exclude<PartKind, 'powershell' | 'batch' | 'inert'>;
@@ -32,17 +34,21 @@ export interface Mapping {
 /** Why content does not do what its author meant. The message never quotes the content. */
 export interface Fault {
   /** The lint rule that reports it. */
-  rule: string;
+  rule: RuleName;
   message: string;
   fix: string;
   /** Counted from the start of the part, or of the user data for a fault of the whole. */
   line?: number;
+  /** Set when some images or agents may run the content all the same. */
+  uncertain?: boolean;
 }
 
 export interface Position {
   line: number;
   /** Whether each line of the value is one line of the text, as in a `|` block. */
   literal: boolean;
+  /** The line of its key, if it is the value of one. */
+  keyLine?: number;
 }
 
 export interface Part {

@@ -18,7 +18,7 @@ const TYPED_BY_CONTENT = ['text/plain', 'text/x-not-multipart', SCRIPT_TYPE];
 const PACKAGING_HEADER = /^(?:content-(?:type|transfer-encoding|disposition)|mime-version)$/i;
 
 /** Undoes a MIME part's transfer encoding and compression, and decides its content type as cloud-init does. */
-export function unwrap({ headers, type, body, firstLine, outermost }: MimeLeaf, spend: Spend): UnwrappedPart {
+export function unwrap({ headers, type, body, firstLine, depth }: MimeLeaf, spend: Spend): UnwrappedPart {
   const filename = declaredFilename(headers);
   const decoded = transferDecode(body, headers);
   if (GZIP_TYPE.test(type)) {
@@ -32,7 +32,7 @@ export function unwrap({ headers, type, body, firstLine, outermost }: MimeLeaf, 
   const bytes = decoded ?? Buffer.from(body);
   const found = (TYPED_BY_CONTENT.includes(type) && typeFromContent(bytes.toString())) || type;
   // cloud-init rewrites the Content-Type of the message and of a retyped part, which drops any `name`.
-  const rewritten = outermost || found !== type;
+  const rewritten = depth === 0 || found !== type;
   const otherHeaders = headers.filter(({ name }) => name.toLowerCase() !== 'content-type');
   return {
     type: found,

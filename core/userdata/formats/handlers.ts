@@ -46,7 +46,13 @@ function toUnix(text: string): string {
 
 function script(text: string): Handled {
   const content = Buffer.from(toUnix(text));
-  return text.startsWith('#!') ? { content } : { content, fault: headerFault(text) };
+  if (text.startsWith('#!')) return { content };
+  const found = headerFault(text);
+  if (found.rule === 'leading-blank' || found.rule === 'bom') return { content, fault: found };
+  // Only its MIME type made it a script. The cloud-init of Amazon Linux 2 hands such a file to the shell.
+  const message =
+    'This part does not start with a #! line. It runs on Amazon Linux 2, but fails on AL2023 and other current images.';
+  return { content, fault: { ...found, message, fix: 'Make #!/bin/bash its first line.', uncertain: true } };
 }
 
 function boothook(text: string): Handled {

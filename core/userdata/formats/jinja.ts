@@ -1,8 +1,8 @@
 import { checkLimit } from '../limits.ts';
 import { anyOf } from '../text.ts';
 
-/** Stands for the value of an expression. YAML reads it as text, and a shell as a variable. */
-const STAND_IN = '$JINJA';
+/** Stands for the value of a template's expression. YAML reads it as text, and a shell as a variable. */
+export const STAND_IN = '$TEMPLATE_VALUE';
 
 /** A tag that is never closed runs to the end, which keeps the time linear. */
 const TAG = anyOf(

@@ -8,8 +8,8 @@ export interface MimeLeaf {
   type: string;
   body: string;
   firstLine: number;
-  /** Whether it is the whole message, and not one part of it. */
-  outermost: boolean;
+  /** How many multiparts it stands in. 0 is the whole message. */
+  depth: number;
 }
 
 interface LineRange {
@@ -44,11 +44,10 @@ export function splitMime(text: string, spend: Spend): MimeLeaf[] {
       const boundary = parameter(headers, 'content-type', 'boundary')?.trimEnd();
       return sections(lines, { start: bodyStart, end }, boundary).flatMap((range) => walk(range, depth + 1));
     }
-    const outermost = depth === 0;
     const written = lines.slice(bodyStart, end).join('');
     // The line break before a boundary belongs to the boundary.
-    const body = outermost ? written : written.replace(/(?:\r\n|\r|\n)$/, '');
-    return [{ headers, type, body, firstLine: bodyStart + 1, outermost }];
+    const body = depth === 0 ? written : written.replace(/(?:\r\n|\r|\n)$/, '');
+    return [{ headers, type, body, firstLine: bodyStart + 1, depth }];
   }
 
   return walk({ start: 0, end: lines.length }, 0);

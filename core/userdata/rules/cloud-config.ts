@@ -1,18 +1,20 @@
 import { alwaysModules } from '../config.ts';
 import type { CloudConfig } from '../types.ts';
 import { asList, asMapping } from '../values.ts';
+import { keyProblems } from './cloud-config-keys.ts';
 import { fileProblems } from './files.ts';
-import { keyProblems } from './keys.ts';
-import { type Problem, warning } from './problem.ts';
+import { note, type Problem, type ScriptContext, warning } from './problem.ts';
 import { commandProblems } from './runcmd.ts';
+import { userProblems } from './users.ts';
 
 /** Problems in a parsed cloud-config. Lines count from the start of the part. */
-export function configProblems(config: CloudConfig): Problem[] {
+export function configProblems(config: CloudConfig, context: ScriptContext): Problem[] {
   return [
     ...keyProblems(config),
-    ...commandProblems(config, 'runcmd'),
-    ...commandProblems(config, 'bootcmd'),
+    ...commandProblems(config, 'runcmd', context),
+    ...commandProblems(config, 'bootcmd', { ...context, everyBoot: true }),
     ...fileProblems(config),
+    ...userProblems(config),
     ...repeatedScripts(config),
     ...restarts(config),
     ...formattedDisks(config),
@@ -23,9 +25,13 @@ function repeatedScripts({ value, positions }: CloudConfig): Problem[] {
   const message =
     'scripts-user: always runs the scripts at every boot, and replaces the whole module list. An old runcmd runs again.';
   const fix = 'Use bootcmd or a text/x-shellscript-per-boot part for what must run at every boot.';
+  const { packages, cloud_final_modules: modules } = asMapping(value);
+  // Most images install packages in the list that is replaced.
+  const dropsPackages = asList(packages).length > 0 && asList(modules).length === 1;
+  const report = dropsPackages ? warning : note;
   return alwaysModules(asMapping(value))
     .filter(({ name }) => name === 'scripts_user')
-    .map(({ path }) => warning('scripts-user-always', message, fix, positions?.get(path)?.line));
+    .map(({ path }) => report('scripts-user-always', message, fix, positions?.get(path)?.line));
 }
 
 function restarts({ value, positions }: CloudConfig): Problem[] {
@@ -35,7 +41,7 @@ function restarts({ value, positions }: CloudConfig): Problem[] {
   const message =
     'power_state restarts or stops the instance. A second run would do so while it is in service.';
   const fix = 'Give it a condition that holds only at first boot.';
-  return [warning('rerun-reboot', message, fix, positions?.get('power_state')?.line)];
+  return [note('rerun-reboot', message, fix, positions?.get('power_state')?.line)];
 }
 
 function formattedDisks({ value, positions }: CloudConfig): Problem[] {
@@ -48,5 +54,5 @@ function formattedDisks({ value, positions }: CloudConfig): Problem[] {
   const fix = 'Set overwrite: false.';
   return disks
     .filter(({ disk }) => asMapping(disk).overwrite === true)
-    .map(({ path }) => warning('rerun-format', message, fix, positions?.get(`${path}.overwrite`)?.line));
+    .map(({ path }) => note('rerun-format', message, fix, positions?.get(`${path}.overwrite`)?.line));
 }

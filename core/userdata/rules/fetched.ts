@@ -1,6 +1,6 @@
-import type { ShellCommand } from '../shell/commands.ts';
+import type { ScriptCommand } from '../command.ts';
 import { anyOf } from '../text.ts';
-import { type Problem, warning } from './problem.ts';
+import { note, type Problem } from './problem.ts';
 
 const MESSAGE = 'This runs fetched text as root. What runs can change while the user data stays the same.';
 const FIX = 'Download to a file, check its SHA-256, then run it.';
@@ -26,8 +26,8 @@ const RUNS_INPUT = /^(?:(?:ba|da|z)?sh|python3?|iex|Invoke-Expression)(?:\s+-[es
 const ASSIGNMENT = /^(?:(?:export|local|readonly) |\$)?(\w+) ?=\s*(.*)/s;
 const DOWNLOAD_TARGET = /(?:\s-\w{0,6}[oO]|>)\s*["']?([^\s"']+)/;
 
-/** Code that is run straight from the network. The commands come without their wrappers, such as `sudo`. */
-export function fetchedCodeProblems(commands: ShellCommand[]): Problem[] {
+/** Code that is run straight from the network. */
+export function fetchedCodeProblems(commands: ScriptCommand[]): Problem[] {
   /** The variables and files that hold fetched text. */
   const holders = new Set<string>();
   const isFetched = (text: string) =>
@@ -35,15 +35,16 @@ export function fetchedCodeProblems(commands: ShellCommand[]): Problem[] {
     [...text.matchAll(/\$\(cat ([^\s)]+)|\$\{?(\w+)/g)].some(([, file, name]) =>
       holders.has(file ?? name ?? ''),
     );
-  let pipeIsFetched = false;
-  return commands.flatMap(({ text, line, after }) => {
-    pipeIsFetched &&= after === '|';
+  const printFetchedText = new Set<ScriptCommand | undefined>();
+  return commands.flatMap((command) => {
+    const { text, line, pipedFrom } = command;
+    const pipeIsFetched = printFetchedText.has(pipedFrom);
     const runs = RUNS_ARGUMENT.test(text) ? isFetched(text) : pipeIsFetched && RUNS_INPUT.test(text);
-    pipeIsFetched ||= isFetched(text);
+    if (pipeIsFetched || isFetched(text)) printFetchedText.add(command);
 
     const [, variable, value = ''] = ASSIGNMENT.exec(text) ?? [];
     const holder = variable ?? DOWNLOAD_TARGET.exec(text)?.[1];
     if (holder && FETCHES.test(variable ? value : text)) holders.add(holder);
-    return runs ? warning('eval-fetched', MESSAGE, FIX, line) : [];
+    return runs ? note('eval-fetched', MESSAGE, FIX, line) : [];
   });
 }

@@ -6,12 +6,12 @@ import { isShell } from '../shell/script.ts';
 import { readable } from '../text.ts';
 import type { CloudConfig, Mapping, Position, Value } from '../types.ts';
 import { asList, asMapping } from '../values.ts';
-import { shellProblems } from './commands.ts';
-import { type Problem, warning } from './problem.ts';
+import { note, type Problem, warning } from './problem.ts';
 import { toShell } from './runcmd.ts';
 import { secretProblems } from './secrets.ts';
+import { writtenScriptProblems } from './shell.ts';
 
-const ONLY_PREPARES = /^(?:\( )?(?:chmod|chown)\s[^\n;&]*(?:\n\))?$/;
+const ONLY_PREPARES = /^(?:\( )?(?:chmod|chown)\s[^\n;&]*$/;
 
 /** Tools that generate YAML write these modes in decimal, on purpose: 420 is 0644. */
 const USUAL_MODES = [0o640, 0o644, 0o660, 0o664, 0o666, 0o700, 0o750, 0o755, 0o770, 0o775, 0o777];
@@ -48,7 +48,7 @@ function appended({ fields, at }: WrittenFile): Problem[] {
   if (fields.append !== true) return [];
   const message = 'append: true adds to the file. A second run would add the same lines again.';
   const fix = 'Write a whole file, such as one in a conf.d folder.';
-  return [warning('rerun-append', message, fix, at('append')?.line)];
+  return [note('rerun-append', message, fix, at('append')?.line)];
 }
 
 function decimalMode({ fields: { permissions }, at }: WrittenFile, lines: string[]): Problem[] {
@@ -68,7 +68,7 @@ function contentProblems({ fields, at }: WrittenFile, named: Set<string>, spend:
   const problems = [
     // Plain content is searched for secrets with the rest of the part.
     ...(encoded ? secretProblems(text) : []),
-    ...(isShell(text) && isRun(fields.path, named) ? shellProblems(text) : []),
+    ...(isShell(text) && isRun(fields.path, named) ? writtenScriptProblems(text) : []),
   ];
   const { line: first = 1, literal = false } = at('content') ?? {};
   return problems.map(({ line = 1, ...problem }) => ({

@@ -1,26 +1,16 @@
 import { fault } from '../faults.ts';
 import { isExecutable } from '../formats/part-types.ts';
-import { isShell } from '../shell/script.ts';
-import { anyOf, asBuffer, lineOfMatch } from '../text.ts';
+import { hasBadInterpreter, isShell } from '../shell/script.ts';
+import { asBuffer, lineOfMatch } from '../text.ts';
 import type { Part } from '../types.ts';
 import { asList, asMapping } from '../values.ts';
-import { error, fromFault, type Problem, warning } from './problem.ts';
-
-const BAD_INTERPRETER = anyOf([
-  // Linux does not search PATH for the interpreter.
-  /^#![^\s/]*(?:\s|$)/,
-  // A line break written as `\n`, or a carriage return, becomes part of its name.
-  /^#!\S*(?:\\n|\r)/,
-  // All that follows it is passed as one argument.
-  /^#!\S*\/(?:(?:ba|da)?sh|env) +(?!-S)\S+ +\S/,
-]);
+import { error, fromFault, note, type Problem, warning } from './problem.ts';
 
 const LIST_KEYS = ['runcmd', 'bootcmd', 'write_files', 'packages', 'users'];
 
 /** A `#!` line that cloud-init accepts, but that cannot be executed. */
 export function interpreterProblems({ kind, content }: Part): Problem[] {
-  const [first = ''] = asBuffer(content).toString('utf8', 0, 300).split('\n');
-  if (!isExecutable(kind) || !BAD_INTERPRETER.test(first.replace(/^#![ \t]+/, '#!'))) return [];
+  if (!isExecutable(kind) || !hasBadInterpreter(content)) return [];
   const message = 'The #! line cannot be executed, so the script does not run.';
   const fix = 'Give a full path and at most one argument, such as #!/bin/bash -ex, then a real line break.';
   return [fromFault(fault('bad-header', { message, fix, line: 1 }))];
@@ -35,11 +25,16 @@ export function uncertainPartProblems({ kind, content, text, value, contentType 
     const message =
       'This is not standard YAML. cloud-init may accept it, but it cannot be checked or compared by value.';
     const fix = 'Indent the inside of brackets and quotes that span lines, and put a space before #.';
-    return [warning('unclear-yaml', message, fix)];
+    return [note('unclear-yaml', message, fix)];
   }
   if (kind === 'boothook' && !saved.startsWith('#!')) {
     const message = 'The boothook has no #! line, so not every image can execute it.';
     return [warning('boothook-no-shebang', message, 'Add #!/bin/sh.')];
+  }
+  const ignoredHeader = kind === 'script' && /^#!.*\n\s*(?:#cloud-boothook|## template: jinja)/.test(saved);
+  if (ignoredHeader) {
+    const message = 'Under the #! line this header is only a comment, and has no effect.';
+    return [warning('wrong-format', message, 'Move it above the #! line.', 2)];
   }
   if (isExecutable(kind) && isShell(saved) && saved.includes('\r\n')) {
     const message =

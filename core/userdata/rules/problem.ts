@@ -1,9 +1,9 @@
 import type { Fault } from '../types.ts';
+import type { RuleName, Severity } from './names.ts';
 
 export interface Problem {
-  rule: string;
-  /** An error will not do what was meant. A warning is a risk. */
-  severity: 'error' | 'warning';
+  rule: RuleName;
+  severity: Severity;
   /** Never quotes the content. */
   message: string;
   fix: string;
@@ -14,8 +14,8 @@ export interface Problem {
 }
 
 const withSeverity =
-  (severity: Problem['severity']) =>
-  (rule: string, message: string, fix: string, line?: number): Problem => ({
+  (severity: Severity) =>
+  (rule: RuleName, message: string, fix: string, line?: number): Problem => ({
     rule,
     severity,
     message,
@@ -25,10 +25,29 @@ const withSeverity =
 
 export const error = withSeverity('error');
 export const warning = withSeverity('warning');
+export const note = withSeverity('note');
 
-/** Faults that leave the outcome open, where the others are sure to fail. */
-const UNCERTAIN_FAULTS = ['undecodable', 'gzip-unsupported', 'unknown-part'];
+export function fromFault({ rule, message, fix, line, uncertain }: Fault): Problem {
+  return (uncertain ? warning : error)(rule, message, fix, line);
+}
 
-export function fromFault(found: Fault): Problem {
-  return { ...found, severity: UNCERTAIN_FAULTS.includes(found.rule) ? 'warning' : 'error' };
+/** A likely placeholder. With `isUnset`, it is a `${name}` that nothing sets. */
+export function placeholder(line: number, isUnset = false): Problem {
+  const message = isUnset
+    ? 'Nothing sets this variable, so it is empty. It may be a placeholder that was not filled in.'
+    : 'This looks like a placeholder that was not filled in.';
+  return warning(
+    'unrendered-template',
+    message,
+    'Render the template first. To check a Terraform template as it is, pass --template.',
+    line,
+  );
+}
+
+/** What a script's rules need to know about the user data around it. */
+export interface ScriptContext {
+  /** Whether it runs at every boot, so that it starts again after a reboot. */
+  everyBoot: boolean;
+  /** Whether something in the user data shows that the image is of the Red Hat family, where `sh` is bash. */
+  shIsBash: boolean;
 }

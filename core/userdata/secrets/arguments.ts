@@ -19,7 +19,7 @@ export const ARGUMENTS: [command: RegExp, before: RegExp][] = [
   [/\b(?:redis|valkey)-cli\b/, compileLeadIn(/[\s"'](?:-a|AUTH|auth|requirepass) |SETUSER\s[^>]{1,100}>/)],
   [/\b(?:ldap\w+|slappasswd|ipa-\w+-install)\b/, compileLeadIn(/\s-[ws] (?!sub|one|base)/)],
   [
-    /\b(?:curl|wget|http|etcdctl)\b/,
+    /\b(?:curl|wget|http(?!:)|etcdctl)\b/,
     compileLeadIn(
       /[\s"'](?:-[a-zA-Z]{0,6}[uU]|--user|--proxy-user|--auth)(?: |=)?(?=["']?[^\s:"'-][^\s:]{0,99}:(?!\/\/))/,
     ),
@@ -38,9 +38,19 @@ export const ARGUMENTS: [command: RegExp, before: RegExp][] = [
   [/\b(?:gitlab-runner|SUSEConnect)\b/, compileLeadIn(/\s-r /)],
   [/\b(?:cloudflared|mc)\b/, compileLeadIn(/\b(?:cloudflared service install|mc alias set ~ ~ ~) (?!-)/)],
   [
-    /\b(?:secret generic|vault (?:kv put|write))\b/,
+    /\b(?:secret generic|vault (?:kv put|write (?:secret|kv)))\b/,
     compileLeadIn(/\s(?:--from-literal(?: |=)["']?)?\w[\w.-]{0,60}=/),
   ],
+  [/\bvault write\b/, compileLeadIn(/\s(?:secret_id|value)=/)],
+  // Composer, Poetry and Bundler keep the credentials of a repository under its name.
+  [
+    /\b(?:composer|poetry)\b/,
+    compileLeadIn(
+      /\b(?:http-basic|bitbucket-oauth)\.[\w.-]{1,100} ~ |\b(?:github-oauth|gitlab-\w{1,8}|bearer|pypi-token)\.[\w.-]{1,100} /,
+    ),
+  ],
+  [/\bbundle config\b/, compileLeadIn(/\s[\w@.-]{1,100}:(?!\/\/)/)],
+  [/\bmc config host add\b/, compileLeadIn(/\bhost add ~ ~ ~ (?!-)/)],
   // HAProxy's `stats auth bob:x`.
   [/\bstats\s+auth\b/, compileLeadIn(/\bauth /)],
   [/\bopenssl\b/, compileLeadIn(/\s-[kK] |\bpasswd (?:-salt (?!-)~ |-\w{1,6} ){0,4}(?!-)/)],

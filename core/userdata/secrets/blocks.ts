@@ -1,4 +1,5 @@
-import { anyOf } from '../text.ts';
+import { anyOf, matchAt } from '../text.ts';
+import { holdsOnlyVariables } from './harmless-values.ts';
 import { secrecy } from './names.ts';
 import { READS_PASSWORD, writesSecretFile } from './piped.ts';
 import { type Span, splitLines, type TextLine, wholeLine } from './span.ts';
@@ -11,6 +12,9 @@ const PRIVATE_KEY = anyOf(
   ],
   'gm',
 );
+/** A line that a key may hold: nothing, one word of base64, or a header. */
+const KEY_LINE =
+  /\r?\n[ \t]*(?:(?:Proc-Type|DEK-Info|Encryption|Comment|\w{1,8}-Lines): .*|[\w+/=]+["']?)?(?=\r?\n|$)/y;
 /** The variable that takes a here-document: `NAME=$(cat`, `NAME =` or `read NAME`. */
 const TAKES_HEREDOC = /(\w{1,100})(?:="?\$\(cat| ?= ?| )$/;
 
@@ -21,22 +25,48 @@ export function blockSecrets(text: string): Span[] {
 
 function privateKeys(text: string): Span[] {
   const spans: Span[] = [];
+  /** The distance from a key's start to its end marker. Once there is none, there is none for later keys either. */
+  let length = 0;
   for (const { 0: marker, index } of text.matchAll(PRIVATE_KEY)) {
     if (index < (spans.at(-1)?.end ?? 0)) continue;
     const start = index + marker.length;
-    const length = text.slice(start).search(/-{4,5} ?END |(?<=Private-MAC: \w{1,64})\b/);
-    spans.push({ start, end: length < 0 ? text.length : start + length, kind: 'a private key' });
+    length = length < 0 ? length : text.slice(start).search(/-{4,5} ?END |(?<=Private-MAC: \w{1,64})\b/);
+    const end = length < 0 ? endOfKeyLines(text, start) : start + length;
+    if (/\w/.test(text.slice(start, end))) spans.push({ start, end, kind: 'a private key' });
   }
   return spans;
 }
 
+/** Where a key with no end marker ends. A script may only mention the marker, as in a `grep`. */
+function endOfKeyLines(text: string, start: number): number {
+  let end = start + (matchAt(/[\w+/=\\ ]*/y, text, start)?.[0].length ?? 0);
+  while (matchAt(KEY_LINE, text, end)) end = KEY_LINE.lastIndex;
+  return end;
+}
+
+const COMMENT = /^[ \t]*#+/;
+const MENTIONS_HEREDOC = /^[^"'<]*(?:"[^"<]*|'[^'<]*)<<|\s#[^<#]*<</;
+
+/** The line as the closing word of a here-document, which may also end a string or a substitution. */
+const asDelimiter = (line: string) => line.trim().replace(/[)"']{1,2}$/, '');
+
 function heredocs(lines: TextLine[]): Span[] {
   const spans: Span[] = [];
-  let delimiter: string | undefined;
-  for (const line of lines) {
-    if (!delimiter) delimiter = secretDelimiter(line.text);
-    else if (line.text.trim().replace(/[)"]{1,2}$/, '') === delimiter) delimiter = undefined;
-    else spans.push(wholeLine(line));
+  const lastAlone = new Map(lines.map((line, index) => [asDelimiter(line.text), index]));
+  let open: { delimiter: string; inComment: boolean } | undefined;
+  for (const [index, line] of lines.entries()) {
+    // A here-document that is commented out ends with the comment.
+    if (open?.inComment && !COMMENT.test(line.text)) open = undefined;
+    if (!open) {
+      const delimiter = secretDelimiter(line.text);
+      const inComment = COMMENT.test(line.text);
+      // In a message or after a #, `<<` opens nothing, and no later line closes it.
+      const isMentioned =
+        !inComment && (lastAlone.get(delimiter ?? '') ?? 0) <= index && MENTIONS_HEREDOC.test(line.text);
+      if (delimiter && !isMentioned) open = { delimiter, inComment };
+    } else if (asDelimiter(open.inComment ? line.text.replace(COMMENT, '') : line.text) === open.delimiter)
+      open = undefined;
+    else if (!holdsOnlyVariables(line.text)) spans.push(wholeLine(line));
   }
   return spans;
 }

@@ -22,8 +22,8 @@ const FINDERS = [
 /** Ever finer ways to cut a text into words, since a secret may itself hold punctuation. */
 const WORDS = [/\S+/g, /[^\s"']+/g, /[^\s"'`,;()<>[\]{}|\\]+/g, /[\w.!#%^*+-]+/g, /[\w-]+/g];
 
-/** A word, a short number, a path or a variable. */
-const ORDINARY = /^(?:[A-Za-z][a-z]{0,11}|\d{1,7}|[/$].*)$/;
+/** A word, a short number, a path, a variable or a placeholder. */
+const ORDINARY = /^(?:[A-Za-z][a-z]{0,11}|\d{1,7}|[/$].*|<.*>)$/;
 
 /** Everything in the text that may be a secret. Spans may overlap. */
 export function findSecrets(text: string): Span[] {

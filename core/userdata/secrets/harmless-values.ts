@@ -8,27 +8,34 @@ const LONG = 300;
 
 /** A variable with a name that a person would choose, unlike the `$x7Kq` in a password. */
 const VARIABLE = /\$(?:\d|[A-Z_][A-Z\d_]*|[a-z_]+\d?|[A-Za-z][a-z]+(?:[A-Z][a-z]+)*|env:\w+|\{[\w.:[\]]+\})/;
-const REFERENCE = new RegExp(`^(?:\\\\?\\$?${VARIABLE.source}|%\\w+%)$`);
+/** A variable, alone or as the value of a header. */
+const REFERENCE = new RegExp(
+  `^(?:[\\w-]{1,60}: )?(?:(?:Bearer|Basic|token) )?(?:\\\\?\\$?${VARIABLE.source}|%\\w+%)$`,
+);
 
 /** Values that say where a secret comes from, or that there is none. */
 const HARMLESS = anyOf(
   [
-    /^(?:true|false|yes|no|on|off|null|none|~|random|required|optional|\$true|\$false|\$null|-|\[\]|\{\})$/,
+    /^(?:true|false|yes|no|on|off|null|none|~|random|system|required|optional|\$true|\$false|\$null|-|\[\]|\{\})$/,
     /^\{\{[^{}"']+\}\}$/,
     /^\$\{[\w.]+\}$/,
     /^arn:aws[\w:/.*${}-]+$/,
     /^file:\/\/[\w/.${}-]+$/,
     /^\/(?:etc|home|var|run|opt|root|usr|tmp|mnt)\/[\w./-]+;?$/,
-    /^[\w./${}-]+\.(?:t?gz|zip|[jw]ar|rpm|deb|json|ya?ml|sh|pem|key)$/,
+    /^[\w./${}-]+\.(?:t?gz|zip|[jw]ar|rpm|deb|json|ya?ml|sh|pem|key);?$/,
     /^HK(?:LM|CU):\\[\w\\ .-]+$/,
     /^\{ ?expire: \w+ ?\}$/,
+    // A placeholder for the reader to fill in, or a redirection.
+    /^<[a-z_ -]+>\}?$|^\d?>[&/]/,
   ],
   'i',
 );
 
+const PUBLIC_PEM = /^-{4,6}BEGIN (?:PUBLIC KEY|CERTIFICATE|PGP PUBLIC)/;
+
 /** Where something is: a URL, a path, a file or host name, an e-mail address, or a variable's value. */
 const LOCATION = anyOf([
-  /^(?:[a-z]\w*:\/\/|\$\{?\w+\}?\/|~?\.{0,2}[/\\]|[A-Z]:\\|\$[({a-z])/,
+  /^(?:[a-z]\w*:\/\/|\$\{?\w+\}?\/|~?\.{0,2}[/\\]|[A-Z]:\\|\$\$?[({a-z])/,
   /^[\w.-]*[a-z]{3}\/[\w./-]+$/,
   /^[\w.@-]+\.[a-z]{2,8}$/,
 ]);
@@ -62,8 +69,21 @@ const NOT_LITERAL = anyOf([
   /^[\d.]{1,5}$|^\S+ \S+ \S+ \S+ |^\w+(?:\.\w+)*[([]/,
 ]);
 
+/** Such as `shop-$STAGE-db-key` or `prod/EC2KeyPair`: several fields, each a variable, words or a small number. */
+function isNameOfWords(value: string): boolean {
+  const fields = value.replace(/\$\{[^{}]*\}|\$\w+|\{\{[^{}]*\}\}/g, '/').split(/[-_/.:@ ?*]/);
+  return (
+    fields.length > 1 &&
+    fields.every((field) =>
+      /^(?:[A-Za-z]{1,3}\d{1,2})?(?:[A-Z]?[a-z]{0,20}|[A-Z]{2,20}|(?:[A-Z][a-z]{2,12}){2,6})\d{0,2}$|^\d{1,12}$/.test(
+        field,
+      ),
+    )
+  );
+}
+
 const isPlain = (value: string) =>
-  PLAIN.test(value) || value.split(/[,=[\]]/).every((field) => PLAIN.test(field));
+  PLAIN.test(value) || isNameOfWords(value) || value.split(/[,=[\]]/).every((field) => PLAIN.test(field));
 
 /** Has a word of both cases and digits, which names and settings seldom do. */
 const looksMadeUp = (value: string) =>
@@ -75,6 +95,12 @@ const isOrdinary = (value: string) =>
 /** Without the punctuation of the code around it. */
 const stripped = (value: string) =>
   value.replace(/^["']+|(?<!["',;)])["',;)]+$/g, '').replace(/^(\$\w+)\}$/, '$1');
+
+/** Whether a line is only variables, with at most a label before them, as `$USER:$PASSWORD` and `Password: $PW` are. */
+export const holdsOnlyVariables = (line: string): boolean =>
+  /^(?:[A-Za-z][\w ]{0,60}[:=] ?)?(?:\0[:= ]?)+$/.test(
+    line.trim().replace(/\$?\$\{\w+\}|\$(?:[A-Z_][A-Z\d_]+|[a-z_]{2,})\b/g, '\0'),
+  );
 
 /** The span of a value that stands in a secret's place, or none if it is empty or only says where the secret comes from. */
 export function spanToHide(
@@ -88,8 +114,10 @@ export function spanToHide(
   const bare = isShort ? stripped(value) : value;
   if (!/[^\s"'\\]/.test(value) || (isShort && HARMLESS.test(value))) return [];
   if (quote !== "'" && REFERENCE.test(bare)) return [];
+  if (secrecy !== 'secret' && PUBLIC_PEM.test(value) && !value.includes('PRIVATE')) return [];
   if (secrecy === 'unlikely') return value.length < 8 || (isShort && isPlain(bare)) ? [] : [{ start, end }];
   if (secrecy === 'weak') return bare.length < 4 || (isShort && isOrdinary(bare)) ? [] : [{ start, end }];
-  const isLiteral = value.length >= 4 && !NOT_LITERAL.test(bare);
+  const holdsVariable = quote !== "'" && /[\s:=/-]\$[A-Za-z_]{2}/.test(bare);
+  const isLiteral = value.length >= 4 && !NOT_LITERAL.test(bare) && !holdsVariable;
   return [{ start, end, kind: isLiteral ? kind : undefined }];
 }

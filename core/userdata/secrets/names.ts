@@ -18,6 +18,8 @@ const SECRET = anyOf([
   /(?:api|access|private|priv|license|licence|auth|master|app|account|shared|activation|encryption|session|signing)_?key/,
   /(?:^|_)(?:psk|pepper|creds?|cookie|authorization|masterauth|jwt|totp|otp|r[ow]community)(?:_|$)/,
   /_(?:keys?|auth|pin|pat|salt)$|^(?:auth|salt)$|activation_?code|(?:rsa|dsa|ecdsa|ed25519)_private|client_key_data/,
+  // Words run together, as in keytool's `-srcstorepass` and LDAP's `bindpw`.
+  /[a-z]{2}(?<!by|com|sur|over|under|tres|ssh|ask|one|multi|first|second|last)(?:pass|pw)$|^pass(?:in|out)$/,
   /(?:pwd|authtok|regcode|_bearer)$|^(?:validation_cert|string_data)$|^x_\w+_api$/,
 ]);
 
@@ -34,7 +36,7 @@ const WEAK = inSequence([
 const ABOUT = anyOf([
   /_(?:file(?:name)?|path|dir|url|uri|name|id|arn|ref|type|ttl|len(?:gth)?|size|user(?:name)?|host|port|region|version)s?$/,
   /_(?:policy|method|mode|source|provider|helper|store|param(?:eter)?|endpoint|timeout|enabled?|required|days|seconds|stdin|prefix|age)$|cert_hash$/,
-  /_(?:lifetime|expiry|expiration|interval|algorithm|encryption|plugin|count|limit)$/,
+  /_(?:lifetime|expiry|expiration|interval|algorithm|encryption|plugin|count|limit|location|bucket|folder|header|format|field|label|role|engine|backend|mount|status|complexity|history|maps?)$/,
   /(?:^|_)(?:public|pub|authorized|gpg|tag|s3|kms|object|partition|sort|hash|range|primary|foreign|cache|host|apt|reg|registry|parameter)_keys?$/,
 ]);
 
@@ -42,8 +44,13 @@ const ABOUT = anyOf([
 const NOT_SECRET = anyOf([
   /^(?:no|lock|use|enable|disable|skip|ask|permit|without|get|generate|describe|max|min|num)_/,
   /^(?:proxy|fastcgi|uwsgi|grpc)_pass$|^(?:http|server)_tokens$/,
-  /^(?:secretsmanager|nopasswd|oldpwd|password_authentication|recv_keys?)$/,
+  /(?:^|_)pass_?(?:thru|through)|^(?:allow|require|force|prompt|show|change|rotate|reset)_\w*(?:change|reset|prompt|rotation)$|_authentication$/,
+  /^(?:authkey_hash|secretsmanager|nopasswd|oldpwd|password_authentication|recv_keys?)$/,
 ]);
+
+/** The end of a flag or variable that takes the name of a resource, which a tool may have generated. */
+export const NAMING_FLAG =
+  /(?:name|stack|resource|cluster|bucket|role|profile|queue|table|group|config-?sets?|service|target|logical[-_]?id)$/i;
 
 /** `dbPassword2` and `--db-password` are both `db_password`. */
 export function snakeCase(name: string): string {
@@ -64,6 +71,14 @@ export function secrecy(name: string): Secrecy | undefined {
   return WEAK_WORD.test(words) ? 'unlikely' : undefined;
 }
 
+/** Whether a key under a secret one, such as `name` under `credentials`, says which secret it is or how it is used. */
+export const describesSecret = (key: string): boolean =>
+  /^(?:name|type|groups|shell|mode|optional|enabled|expire|namespace|\w+_public|\w+_certificate)$/.test(
+    key,
+  ) ||
+  (key !== '' &&
+    /_(?:file|path|dir|name|arn|ttl|region|provider|method|timeout|version)$/.test(`_${snakeCase(key)}`));
+
 const SECRET_FILE = anyOf(
   [
     /(?<!com|by)pass(?!enger|ive)|secret|token|cred(?:ential|s)|private|cookie|licen[cs]e/,
@@ -77,5 +92,10 @@ const SECRET_FILE = anyOf(
 export function isSecretFile(path: string): boolean {
   const name = path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
   if (/\.(?:sh|py|ps1|pub|service|timer|log)$|^\/etc\/(?:pam\.d\/|passwd$)/.test(path)) return false;
-  return SECRET_FILE.test(name) || /\/\.?secrets?\//.test(path);
+  // A file of settings is judged line by line, unless its name ends in the secret, as `db-credentials.json` does.
+  const [, stem, isSettings = /\.d\/[^/]*$/.test(path)] =
+    /^(.*)(\.(?:conf|cfg|cnf|ini|json|ya?ml|toml|xml|rules|repo|properties))$/.exec(name) ?? [];
+  const subject = isSettings ? ((stem ?? name).split(/[._-]/).at(-1) ?? '') : name;
+  const isAboutSecrets = /(?:ssh\w{0,8}|sudoers|cloud\.cfg|sysctl|limits)\.d\//.test(path);
+  return (SECRET_FILE.test(subject) && !isAboutSecrets) || /\/\.?secrets?\//.test(path);
 }

@@ -1,7 +1,7 @@
 import { anyOf, indexOrEnd, inSequence, matchAt } from '../text.ts';
 import type { Secrecy } from './names.ts';
 import { BY_NAME } from './span.ts';
-import { readValue } from './values.ts';
+import { isPowerShellCode, readValue } from './values.ts';
 import { type Extent, readQuoted, readWord } from './words.ts';
 
 /** A name that suggests a secret, where it stands in a text. */
@@ -66,6 +66,9 @@ const STARTS_STATEMENT = /(?:^|\n)[ \t]*(?:[#;-][ \t]*|(?:export|set|SET)[ \t]+)
 /** What tells `PGPASSWORD=x psql -h db` from `PASSWORD=two words` in an environment file. */
 const COMMAND_FOLLOWS = /[ \t](?:[-/$.|&>]|[A-Z_]+=)|; /;
 
+/** A comment that explains a key, as `# password: the one for the admin user` does: plain words, and then more. */
+const EXPLANATION = /^(?:[Tt]he|[Aa]n?|[a-z]+ (?:a|an|the|[a-z]+ed to)) [a-z]+ [A-Za-z-]/;
+
 /** `PASSWORD=x`, `password: x`, `"password" => "x"` and their kin. */
 function assignment(name: SecretName): NamedValue | undefined {
   const { text, end, before } = name;
@@ -78,19 +81,39 @@ function assignment(name: SecretName): NamedValue | undefined {
   const isShellStyle = text[end] === '=' && text[at - 1] === '=' && !/set[ \t]+$/i.test(before);
   const rest = matchAt(/[^\n]{0,300}/y, text, at)?.[0] ?? '';
   const takesLine = !isShellStyle || (STARTS_STATEMENT.test(before) && !COMMAND_FOLLOWS.test(rest));
+  if (isUserSection(name, at) || (before.endsWith('$') && isPowerShellCode(text, end, at))) return {};
+  if (text[at - 1] === ' ' && /(?:^|\n)[ \t]*#[^\n]*$/.test(before) && EXPLANATION.test(rest)) return {};
   const isProse = hasColon && /\w[ \t]$/.test(before);
   return {
-    extent: valueAt(name, at, takesLine && name.level === 'secret' ? 'line' : 'word'),
+    extent: withinField(name, valueAt(name, at, takesLine && name.level === 'secret' ? 'line' : 'word')),
     kind: isProse ? undefined : BY_NAME,
   };
 }
+
+/** Ignition's `"passwd": {"users": …}`. */
+const isUserSection = ({ name, text }: SecretName, at: number) =>
+  name === 'passwd' && matchAt(/\{\s*"?(?:users|groups)\b/y, text, at) !== null;
+
+/** Ends an unquoted value at the next field, where its name is itself a field of `{a: 1, b: 2}` or `a=1;b=2`. */
+function withinField({ text, before }: SecretName, extent: Extent | undefined): Extent | undefined {
+  if (!extent || extent.quote) return extent;
+  const value = text.slice(extent.start, Math.min(extent.end, extent.start + 400));
+  const inBraces = /\{[^{}\n]*$/.test(before) && /[{,;] ?["']?$/.test(before) && !before.endsWith('${');
+  const separator = /\w[;,&]$/.test(before) ? before.at(-1) : undefined;
+  const nextField = [...value.matchAll(/[;,&] ?["']?[A-Za-z][\w-]{1,40}["']?(?: ?=|: )/g)].find(
+    ({ 0: field, index }) => (inBraces || field[0] === separator) && isBalanced(value.slice(0, index)),
+  );
+  return nextField ? { start: extent.start, end: extent.start + nextField.index } : extent;
+}
+
+const isBalanced = (text: string) => text.split(/[[{]/).length === text.split(/[\]}]/).length;
 
 const TO_ARGUMENT = inSequence(
   [
     /["']?/,
     anyOf([
       /,\s{0,200}/, // the next item of a flow list
-      /[ \t]{0,80}\r?\n(?:[ \t]{0,80}- +| +(?![ -]))/, // of a block list, or folded text
+      /[ \t]{0,80}\r?\n(?:[ \t]{0,80}- +| +(?![ $#}-]|(?:if|for|foreach|while|do|try|else|return)\b|[A-Z][a-z]{1,12}-[A-Z]))/, // of a block list, or folded text
       /[ \t]{0,80}[\\`^]\r?\n[ \t]*/, // a continued line
       /[ \t]+/,
     ]),
@@ -102,7 +125,15 @@ const TO_ARGUMENT = inSequence(
 /** `--password x` */
 function flag(name: SecretName): NamedValue | undefined {
   const at = name.name.startsWith('-') && after(name, TO_ARGUMENT);
-  return at ? { extent: valueAt(name, at, 'word'), kind: BY_NAME } : undefined;
+  if (!at) return undefined;
+  const extent = valueAt(name, at, 'word');
+  // In a command that stands in quotes, the value would run on to the closing one.
+  const nextFlag =
+    extent && !extent.quote ? name.text.slice(extent.start, extent.end).search(/ (?:--?[a-z]|[|>&])/) : -1;
+  return {
+    extent: extent && nextFlag > 0 ? { ...extent, end: extent.start + nextFlag } : extent,
+    kind: BY_NAME,
+  };
 }
 
 const INTRODUCES_NAME = /(?:(?:name|key)["']?(?:[ \t]*[:=][ \t]*| [ \t]*)|\/v [ \t]*)["']?[\w/${}-]*$/i;
@@ -126,7 +157,9 @@ const TO_PARAMETER = /(?:["'][ \t]{0,8},|(?<!Credential)\(|["']? -Value| <<<)[ \
 
 /** `define('DB_PASSWORD', 'x')` and `SetPassword("x")` */
 function parameter(name: SecretName): NamedValue | undefined {
-  const at = after(name, TO_PARAMETER);
+  const inListOfNames =
+    /^['"],/.test(name.text.slice(name.end, name.end + 2)) && /\n[ \t]*#[^\n(]*$/.test(name.before);
+  const at = !inListOfNames && after(name, TO_PARAMETER);
   return at ? { extent: valueAt(name, at, 'word') } : undefined;
 }
 

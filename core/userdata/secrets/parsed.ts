@@ -1,7 +1,7 @@
 import type { Mapping, Value } from '../types.ts';
 import { asList, isMapping } from '../values.ts';
 import { commandSecrets } from './commands.ts';
-import { isSecretFile, secrecy } from './names.ts';
+import { describesSecret, isSecretFile, secrecy } from './names.ts';
 
 /** Whether this `write_files` entry holds its content as base64 or gzip. */
 export function isEncodedFile({ content, encoding }: Mapping): boolean {
@@ -28,7 +28,11 @@ export function parsedSecrets(value: Value | undefined, isSecret = false): strin
     const isContent = hidesContent && (key === 'content' || key === 'contents');
     const isNamedValue =
       key === 'value' && typeof value.name === 'string' && secrecy(value.name) === 'secret';
-    const inherits = isSecret && key !== 'name' && key !== 'type';
-    return parsedSecrets(child, inherits || isContent || isNamedValue || secrecy(key) === 'secret');
+    const inherits = isSecret && !describesSecret(key);
+    const isUserSection = key === 'passwd' && isMapping(child) && ('users' in child || 'groups' in child);
+    return parsedSecrets(
+      child,
+      inherits || isContent || isNamedValue || (secrecy(key) === 'secret' && !isUserSection),
+    );
   });
 }

@@ -1,5 +1,5 @@
 import { anyOf, inSequence, matchAt } from '../text.ts';
-import { spanToHide } from './harmless-values.ts';
+import { holdsOnlyVariables, spanToHide } from './harmless-values.ts';
 import { isSecretFile } from './names.ts';
 import { ON_COMMAND_LINE, type Span } from './span.ts';
 import { type Extent, readWord } from './words.ts';
@@ -46,7 +46,9 @@ export function pipedSecrets(line: string): Span[] {
   const reads = READS_PASSWORD.test(line);
   if (!reads && !DECODES.test(line) && !writesSecretFile(line)) return [];
   const inputs = printed(line).filter(
-    ({ start, end, quote }) => quote === "'" || !USER_AND_VARIABLE.test(line.slice(start, end)),
+    ({ start, end, quote }) =>
+      quote === "'" ||
+      !(USER_AND_VARIABLE.test(line.slice(start, end)) || holdsOnlyVariables(line.slice(start, end))),
   );
   const direct = BEFORE_INPUT.exec(line);
   if (direct) inputs.push(readWord(line, direct.index + direct[0].length));

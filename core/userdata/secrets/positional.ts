@@ -1,7 +1,7 @@
 import { anyOf, inSequence } from '../text.ts';
 import { commandWords, type Word } from './command-words.ts';
 import { spanToHide } from './harmless-values.ts';
-import { snakeCase } from './names.ts';
+import { NAMING_FLAG, snakeCase } from './names.ts';
 import type { Span } from './span.ts';
 
 /** Everyday programs, whose arguments are packages, files, messages or the names of secrets kept elsewhere. */
@@ -25,7 +25,7 @@ const TAKES_SECRET = anyOf([
 ]);
 /** The end of a command's name that says "a user follows, and then its password". */
 const TAKES_ACCOUNT =
-  /(?:^|_)(?:(?:add|create|new)_?(?:[a-z]+_)?(?:user|admin|account)|user_(?:add|create)|login|autologon)$/;
+  /(?:^|_)(?:(?:add|create|new)_?(?:[a-z]+_)?(?:user|admin|account)|user_(?:add|create)|login|logon|signin|autologon|authenticate|basic_auth|^cf_auth)$/;
 
 /** How many words can name a command, as in `tool admin user add`. */
 const NAME_LENGTH = 5;
@@ -36,8 +36,13 @@ const DESCRIBING_FLAG =
   /^--?(?:u|user(?:name)?|name|e?mail|role|groups?|host|port|region|profile|format|output)$/i;
 const SCRIPT = /^\.[/\\]|^\/(?:opt|root|tmp)\/|\.(?:sh|py|ps1|bat|cmd)$/;
 const ADMIN = /^(?:admin|administrator|root)$/i;
+const SUBCOMMAND = /^(?:users?|auth|create|add|list|init|update|delete|config|status)$/;
 /** Both cases and a digit, such as `Winter2024`. */
 const PASSWORD_LIKE = /^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d]{8,64}$/;
+
+/** Capitalised words around a service's name, such as `EC2Instance` or `WebRoute53Record`. */
+const LOGICAL_NAME =
+  /^(?:[A-Z][a-z]{1,12}){0,4}(?:EC2|Ec2|S3|Route53|K8s|IPv[46])(?:[A-Z]{1,4}[a-z]{0,12}){0,1}(?:[A-Z][a-z]{1,12}){0,4}\d?$/;
 
 /** Finds secrets among the arguments of tools that no rule knows, by what the command calls itself. */
 export function positionalSecrets(line: string): Span[] {
@@ -93,6 +98,10 @@ function ofScript(words: Word[]): Word[] {
   if (!SCRIPT.test(words[0]?.text ?? '')) return [];
   return words.filter((word, index) => {
     const previous = words[index - 1];
-    return previous && !isFlag(word) && (ADMIN.test(previous.text) || PASSWORD_LIKE.test(word.text));
+    if (!previous || isFlag(word)) return false;
+    return (
+      (ADMIN.test(previous.text) && !SUBCOMMAND.test(word.text)) ||
+      (PASSWORD_LIKE.test(word.text) && !NAMING_FLAG.test(previous.text) && !LOGICAL_NAME.test(word.text))
+    );
   });
 }

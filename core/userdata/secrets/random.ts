@@ -1,4 +1,5 @@
 import { anyOf } from '../text.ts';
+import { NAMING_FLAG } from './names.ts';
 import type { Span } from './span.ts';
 
 const TOKEN = /(?<!:(?=\/\/))(?<!:\/)[\w+/-]{6,}={0,2}/g;
@@ -11,12 +12,17 @@ const PUBLIC_BEFORE = anyOf(
     /(?:ssh-(?:rsa|dss|ed25519)|nistp\d+|openssh\.com) $/,
     /(?:sha-?\d*(?:sum)?|md5(?:sum)?|checksum|digest|commit|revision|fingerprint|uuid|keyid|recv(?:-keys?)?|image_?tag|version)["']?[ =:]{1,3}["']?$/,
     /(?:checkout|reset --hard|boundary=)[ "]?$|arn:aws[\w:-]{0,60}:$/,
+    // A certificate, or a hashed line of known_hosts.
+    /(?:certificate(?:[-_]?authority)?(?:[-_]data)?|cluster[-_]?ca|ca[-_](?:bundle|cert)|public[-_]?key)["']?[ =:]{1,3}["']?$/,
+    /\|1\|(?:[\w+/]{27}=\|)?$/,
     // The tag of a container image.
     /[\w}]\/[\w.-]+:$/,
   ],
   'i',
 );
 
+/** A certificate or a public key, up to its end marker. */
+const PUBLIC_BLOCK = /BEGIN (?:CERTIFICATE|PUBLIC KEY|PGP PUBLIC KEY BLOCK)-{4,7}[^-]*(?:-{4,6}END )?/g;
 const PUBLIC_FOLDER = /(?:by-uuid|commit|archive|blob|raw)\/$/;
 const PIPED_TO_CHECKSUM = /^ [ *]\S+["']? ?\| ?(?:sha\d*|md5)sum/;
 const BASE64_LINE = /^\r?\n[ \t]*(?![A-Z]{1,8}\r?$)[A-Za-z\d+/]+={0,2}(?=["']?\r?$)/m;
@@ -27,8 +33,12 @@ function switchRate(text: string): number {
   return (switches?.length ?? 0) / text.length;
 }
 
+/** Such as `IncludeManagementTools`. Random letters change case far more often. */
+const isCapitalisedWords = (text: string) =>
+  /^[A-Z]?(?:[A-Z][a-z]+)+$/.test(text) && text.length >= 3.2 * text.replace(/[a-z]/g, '').length;
+
 function looksRandom(text: string): boolean {
-  if (text.length < 16) return false;
+  if (text.length < 16 || isCapitalisedWords(text)) return false;
   if (/^[\da-f]{24,}$/i.test(text) || UUID.test(text)) return true;
   if (text.length >= 32 && /^[A-Za-z\d]+$/.test(text) && /\d/.test(text)) return true;
   if (text.length >= 40 && !/[_-]/.test(text)) return switchRate(text) > 0.1;
@@ -37,7 +47,10 @@ function looksRandom(text: string): boolean {
 
 /** Finds long strings that a machine made up, unless what stands around them says that they are public. */
 export function randomStrings(text: string): Span[] {
-  return [...text.matchAll(TOKEN)].flatMap(({ 0: token, index: start }) => {
+  const withoutPublicBlocks = text.replace(PUBLIC_BLOCK, (block) =>
+    block.endsWith('END ') ? ' '.repeat(block.length) : block,
+  );
+  return [...withoutPublicBlocks.matchAll(TOKEN)].flatMap(({ 0: token, index: start }) => {
     const end = start + token.length;
     const padded = isPaddedBase64(token, text.charAt(end));
     if ((token.length < 16 && !padded) || isPublic(text, { start, end })) return [];
@@ -57,7 +70,17 @@ function isPaddedBase64(token: string, next: string): boolean {
 function isPublic(text: string, { start, end }: Span): boolean {
   const before = text.slice(Math.max(0, start - 60), start);
   const isHostName = before.endsWith('://') && text[end] === '.';
-  return isHostName || PUBLIC_BEFORE.test(before) || PIPED_TO_CHECKSUM.test(text.slice(end, end + 200));
+  if (before.endsWith('gist.github.')) return true;
+  // A bundle may hold its key beside its certificate.
+  if (text.startsWith('LS0t', start) && Buffer.from(text.slice(start, end), 'base64').includes('PRIVATE'))
+    return false;
+  const label = /([\w-]{0,30})["']?(?: ?= ?|: | )["']?$/.exec(before)?.[1] ?? '';
+  const isNamed =
+    before.endsWith('s3://') ||
+    (NAMING_FLAG.test(label) && !before.endsWith(` ${label.replace(/^-+/, '')} `));
+  return (
+    isHostName || isNamed || PUBLIC_BEFORE.test(before) || PIPED_TO_CHECKSUM.test(text.slice(end, end + 200))
+  );
 }
 
 /** The random parts of a path that stands at `offset`. */

@@ -31,6 +31,11 @@ const SHAPES: [kind: string | undefined, pattern: RegExp][] = [
   [undefined, /(?:https?:\/\/(?=[^\s@/]{6})|:\/\/(?=[\w-]{16}))([^\s"'@/:]{1,300})@/dg],
   [undefined, /(?:[?&]code=|\/bot\d{1,12}:)([^\s"'&/]{6,})/dg],
   [undefined, POLICY_PASSWORD],
+  // Two words joined by digits, as people make passwords up. Names such as `fail2ban` and `base64url` do not count.
+  [
+    undefined,
+    /(?<![^\s"'=:])([A-Za-z][a-z]{3,11}(?!(?:2|4|3[02]|53|64|256|512)[A-Za-z])(?<!ython|ite|ttp)\d{1,4}[A-Za-z][a-z]{3,11})(?![^\s"',;)])/dg,
+  ],
   // `user:password`, in a list of accounts, or on its way to one or into a Basic header.
   [undefined, /(?:users|logins?|accounts)["']?(?:=|: )["']?[\w.@-]{1,60}:(?!\/\/)([^\s"']+)/dgi],
   [undefined, /[\s"'][\w.@-]{1,60}:([^\s"'>]{1,200})["']? ?(?:\| ?base64|>>? ?\S{0,200}users\b)/dg],

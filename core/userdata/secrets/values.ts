@@ -20,6 +20,14 @@ const FETCHED = inSequence(
 const OPENS_BLOCK = /[|>][-+\d]{0,2}[ \t]{0,80}(?:#|\r?\n|$)|[[{][ \t]{0,80}\r?\n/y;
 const SCHEME = /^(?:Bearer|Basic|token|Splunk|ApiKey) +/i;
 
+/** A command with arguments, a cmdlet, a call or a type's member, a property, or a block. */
+const POWERSHELL_CODE =
+  /[A-Za-z][\w.]{0,40}(?:-[A-Z][a-z]|\.exe\b)|(?:aws|gcloud|vault|az|openssl) [a-z]|(?:get|new|invoke|convertto|read)-[a-z]+ |[&-] ?[\w$"]|\[[\w.]{1,80}\](?:::|\$|\()|@?\((?![ \t]*["'])|\$\w{1,60}[.[]/y;
+
+/** Whether `$name = …` is given code and not a literal. A literal inside that code is found by what takes it. */
+export const isPowerShellCode = (text: string, nameEnd: number, at: number): boolean =>
+  /^\s*=\s*$/.test(text.slice(nameEnd, at)) && matchAt(POWERSHELL_CODE, text, at) !== null;
+
 /** The literal at this offset, if there is one. `enclosing` is the quote of any string that it stands in. */
 export function readValue(
   text: string,

@@ -3,6 +3,7 @@ import { commandSecrets } from './commands.ts';
 import { spanToHide } from './harmless-values.ts';
 import { namedSecrets } from './named.ts';
 import { type Span, splitLines, type TextLine } from './span.ts';
+import { isPowerShellCode } from './values.ts';
 import { readWord } from './words.ts';
 
 /** A literal given to a variable, in shell, PowerShell or batch. */
@@ -33,10 +34,14 @@ export function variableSecrets(text: string): Span[] {
 }
 
 function assignments(text: string): LiteralAssignment[] {
-  return [...text.matchAll(ASSIGNMENT)].map(({ 0: written, 1: shell, 2: powershell = '', index }) => ({
-    name: shell ?? powershell,
-    at: index + written.length,
-  }));
+  const isLiteral = ({ 0: written, 2: powershell, index }: RegExpExecArray) =>
+    !powershell || !isPowerShellCode(text, index + 1 + powershell.length, index + written.length);
+  return [...text.matchAll(ASSIGNMENT)]
+    .filter(isLiteral)
+    .map(({ 0: written, 1: shell, 2: powershell = '', index }) => ({
+      name: shell ?? powershell,
+      at: index + written.length,
+    }));
 }
 
 const definedFunction = ({ text }: TextLine) => FUNCTION.exec(text)?.slice(1).join('');

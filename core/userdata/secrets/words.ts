@@ -29,13 +29,22 @@ export function readQuoted(text: string, at: number): Extent | undefined {
   if (!opening) return undefined;
   const start = at + opening.length;
   const quote = opening.startsWith('@') ? `\n${opening[1]}@` : opening.replace(/^[$rbN]/, '');
-  const close = closingQuote(text, quote, start);
+  // A stray quote in a comment does not reach into the code below it.
+  const inComment = /\n[ \t]*#[^\n]*$/.test(text.slice(Math.max(0, at - 200), at));
+  const close = closingQuote(text, quote, start, inComment ? commentEnd(text, start) : text.length);
   if (close < 0) return { start, end: quote.length > 1 ? text.length : indexOrEnd(text, '\n', start), quote };
   const after = close + quote.length;
   const doubled = quote === "'" && /^'\S/.test(text.slice(after, after + 2));
   if (AFTER_VALUE.test(text.slice(after, after + 2)) && !doubled) return { start, end: close, quote };
   // `'it''s a secret'` and `"a"b` go on to the end of the word.
   return { start, end: wordEnd(text, at + opening.length - 1) };
+}
+
+/** The end of the run of comment lines that holds this offset, at most 4,000 characters on. */
+function commentEnd(text: string, from: number): number {
+  const rest = text.slice(from, from + 4000);
+  const length = rest.search(/\n(?![ \t]*#)/);
+  return from + (length < 0 ? rest.length : length);
 }
 
 function wordEnd(text: string, at: number): number {

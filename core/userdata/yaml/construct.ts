@@ -23,8 +23,8 @@ interface Constructed {
   doubt?: number;
 }
 
-/** Deep enough for `write_files.0.content`. */
-const POSITION_DEPTH = 3;
+/** Deep enough for `tasks.0.inputs.0.content`. */
+const POSITION_DEPTH = 5;
 const STANDARD_TAG = 'tag:yaml.org,2002:';
 
 /** Builds the value that PyYAML's safe loader builds. Aliases are expanded, so each use counts against the limits. */
@@ -125,6 +125,8 @@ export function construct(
       if (key && (unclear || !isSimpleKey(key) || (dialect === 'go' && own.has(label)))) markUncertain(key);
       if (!key) markUncertain(node);
       own.set(label, build(value, [...path, label]));
+      const position = path.length < POSITION_DEPTH && result.positions.get([...path, label].join('.'));
+      if (position && key) position.keyLine = lineOf(key.range[0]);
     }
     return Object.fromEntries([...inherited.flat(), ...own]);
   }

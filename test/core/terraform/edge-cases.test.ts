@@ -105,7 +105,7 @@ test('one destroyed and one created instance are offered as a move', async () =>
 test('past the limit on content, effects are still reported and the lint is undecided', async () => {
   const hosts = ['in_place', 'boothook', 'elastic'].map((name) => recorded(name));
   const plan = parsePlan(JSON.stringify(planOf(...hosts)));
-  const limited = await reviewPlan(plan, 1);
+  const limited = await reviewPlan(plan, { workLimit: 1 });
   // The third host has the same content as the first, which costs nothing more.
   expect(limited.changes.map(({ effect, content }) => [effect, content?.withheld])).toEqual([
     ['restart', undefined],

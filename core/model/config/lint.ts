@@ -1,0 +1,21 @@
+import * as z from 'zod';
+import { FAIL_ON_LEVELS, RULE_NAMES } from '../../userdata/rules/names.ts';
+
+export const lintFields = {
+  // It has no default, because the first release refuses a stored config with a key that it does not know.
+  lint: z
+    .strictObject({
+      failOn: z
+        .enum(FAIL_ON_LEVELS)
+        .optional()
+        .describe('The least severity at which the lint command exits 1. By default, warning.'),
+      ignore: z
+        .array(z.enum(RULE_NAMES))
+        .optional()
+        .describe('Rules that lint and plan do not report. Their errors still block publish and remedies.'),
+    })
+    .nullish()
+    .describe('Settings for the lint and plan commands. They have no effect on a deployment.'),
+};
+
+export type LintConfig = NonNullable<z.output<typeof lintFields.lint>>;

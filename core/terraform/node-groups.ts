@@ -1,0 +1,44 @@
+import { error, type Problem } from '../userdata/rules/problem.ts';
+import type { Format } from '../userdata/types.ts';
+import type { Resource } from './plan.ts';
+import { isUnknown } from './resource.ts';
+
+/** The format in which EKS can merge a template's user data with its own, by `ami_type`. */
+const REQUIRED_FORMATS: { amiType: RegExp; format: Format; name: string; fix: string }[] = [
+  {
+    amiType: /^AL2/,
+    format: 'mime',
+    name: 'MIME multipart',
+    fix: 'Wrap it in MIME, such as with the cloudinit_config data source and gzip = false.',
+  },
+  {
+    amiType: /^BOTTLEROCKET/,
+    format: 'bottlerocket',
+    name: 'TOML',
+    fix: 'Write it as Bottlerocket settings.',
+  },
+];
+
+/** What EKS refuses in the user data of a template that a managed node group launches from. */
+export function nodeGroupProblems(
+  template: Resource,
+  nodeGroups: Resource[],
+  { format, gzip }: { format: Format; gzip: boolean },
+): Problem[] {
+  // With an image of its own, EKS adds nothing to the user data and takes any.
+  if (format === 'empty' || template.change.after?.image_id || isUnknown(template, 'image_id')) return [];
+  const amiTypes = nodeGroups.map(({ change }) =>
+    String(change.after?.ami_type ?? change.before?.ami_type ?? 'AL2023'),
+  );
+  return REQUIRED_FORMATS.filter(
+    (required) =>
+      amiTypes.some((type) => required.amiType.test(type)) &&
+      (format !== required.format || (gzip && format === 'mime')),
+  ).map(({ name, fix }) =>
+    error(
+      'node-group-format',
+      `EKS refuses user data that is not ${name} for this managed node group, whose template has no image_id.`,
+      fix,
+    ),
+  );
+}

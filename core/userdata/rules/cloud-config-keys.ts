@@ -1,0 +1,40 @@
+import { lineFinder } from '../text.ts';
+import type { CloudConfig } from '../types.ts';
+import { CLOUD_CONFIG } from './cloud-config-shape.ts';
+import { type Problem, warning } from './problem.ts';
+import { lineAt, meantKey, mismatches } from './shape.ts';
+
+/** Keys of a valid cloud-config that do not have the effect that was meant: repeated, unknown or of the wrong type. */
+export function keyProblems({ text, value, positions }: CloudConfig): Problem[] {
+  const lines = text.split('\n');
+  const misfits = mismatches(value, CLOUD_CONFIG).flatMap((mismatch) => {
+    const line = lineAt(positions, mismatch.path);
+    if ('expected' in mismatch) {
+      const message = `This must be ${mismatch.expected}, so cloud-init's schema refuses it and its module may fail.`;
+      return warning('wrong-type', message, 'Check the dashes, the indentation and the quotes.', line);
+    }
+    // A key that only holds an anchor for later use is meant to be ignored.
+    if (/: +&\w/.test(lines[(line ?? 0) - 1] ?? '') && mismatch.path.length === 1) return [];
+    const meant = meantKey(mismatch.path.at(-1) ?? '', mismatch.known);
+    if (meant)
+      return warning(
+        'misspelt-key',
+        'cloud-init does not know this key, and ignores it.',
+        `Write ${meant}.`,
+        line,
+      );
+    const fix = "Check its indentation, and look it up in cloud-init's module reference.";
+    return warning('unknown-key', 'cloud-init does not read this key here, and ignores it.', fix, line);
+  });
+  return [...repeatedKeys(text), ...misfits];
+}
+
+function repeatedKeys(text: string): Problem[] {
+  const lineOf = lineFinder(text);
+  const keys = [...text.matchAll(/^([\w-]+):/gm)];
+  const lastUse = new Map(keys.map(({ 1: key, index }) => [key, index]));
+  const message = 'This key is given again further down, and only the last one counts.';
+  return keys
+    .filter(({ 1: key, index }) => lastUse.get(key) !== index)
+    .map(({ index }) => warning('overwritten', message, 'Merge the two into one.', lineOf(index)));
+}

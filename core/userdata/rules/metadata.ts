@@ -1,0 +1,31 @@
+import type { ScriptCommand } from '../command.ts';
+import { type Problem, warning } from './problem.ts';
+
+const HTTP_CLIENT =
+  /^(?:curl|wget|GET)\s|\b(?:Invoke-(?:RestMethod|WebRequest)|irm|iwr|curl\.exe|DownloadString)\b/i;
+const METADATA_URL =
+  /(?:169\.254\.169\.254|\[fd00:ec2::254\]|\/\/instance-data(?:\.ec2\.internal)?)(?::80)?\/{1,2}(?:latest|[\d.-]{3,10})\/{1,2}(?:meta-data|dynamic|user-data)/;
+/** The token's header, or arguments that may hold it: a header in a variable, a file of options, a list of arguments. */
+const MAY_SEND_TOKEN =
+  /metadata-token|\s(?:-[a-z]{0,6}H|--?headers?)[ =]?["']?[$@(]|\s(?:-K|--config)\s|\[@\]|\$@|\s@\w/i;
+
+/** Requests for instance metadata that carry no session token. `withValues` fills in the variables of a command. */
+export function metadataProblems(
+  commands: ScriptCommand[],
+  script: string,
+  withValues: (text: string) => string,
+): Problem[] {
+  const knowsTokens = /metadata-token/i.test(script);
+  return commands.flatMap(({ text, guarded, line }) => {
+    // Beside a request with a token, one under a condition is the fallback for IMDSv1.
+    if (!HTTP_CLIENT.test(text) || (guarded && knowsTokens)) return [];
+    const filled = withValues(text);
+    if (!METADATA_URL.test(filled) || MAY_SEND_TOKEN.test(filled)) return [];
+    // A WebClient gets its headers in a statement of their own.
+    if (knowsTokens && /DownloadString/i.test(text)) return [];
+    const message =
+      'This asks for instance metadata with no token, so it gets 401 where IMDSv2 is required, as on Amazon Linux 2023.';
+    const fix = 'Get a token with PUT /latest/api/token, and send it as the header X-aws-ec2-metadata-token.';
+    return warning('imdsv1', message, fix, line);
+  });
+}

@@ -1,0 +1,154 @@
+import type { HereDoc, SyntaxNode } from 'unbash';
+import { nodesOf, type PlacedNode, type ShellScript } from '../shell/parse.ts';
+import { error, note, type Problem, type ScriptContext, warning } from './problem.ts';
+
+/** The parser's messages that quote nothing but keywords and operators. Others may quote a secret. */
+const SAFE_TO_SHOW =
+  /^(?:expected|unterminated) |^unexpected token '(?:[;&|(){}<>]{1,3}|newline|fi|then|else|elif|do|done|esac|in)'$/;
+
+const BASH_BUILTINS = /^(?:source|declare|typeset|let|pushd|popd|shopt|mapfile|readarray|disown)$/;
+
+/** Mistakes at which the shell stops, and here-documents that take in the commands after them. */
+export function syntaxProblems(script: ShellScript): Problem[] {
+  const heredocs = nodesOf(script, 'HereDoc').flatMap(unclosedHeredoc);
+  // A shell reads no further than an `exit`, which is how an installer carries its archive.
+  const end = script.commands.find(
+    ({ name, wrappers, branches, subshell, place }) =>
+      (name === 'exit' || wrappers[0] === 'exec') && branches.length === 0 && !subshell && place.depth <= 3,
+  );
+  const mistakes = [...parserErrors(script), ...extendedGlobs(script)].filter(
+    ({ line = 0 }) => !end || line <= end.line,
+  );
+  // Later mistakes mostly follow from the first.
+  const first = mistakes.find(({ severity }) => severity === 'error') ?? mistakes[0];
+  return first ? [...heredocs, first] : heredocs;
+}
+
+function parserErrors(script: ShellScript): Problem[] {
+  return nodesOf(script, 'Script').flatMap(({ node, place, line }) => {
+    const [first] = node.errors ?? [];
+    if (!first || node.errors?.some(({ message }) => message.startsWith('maximum '))) return [];
+    const cause = SAFE_TO_SHOW.test(first.message) ? first.message : 'a word is out of place';
+    const at =
+      node.source === undefined ? place.lineOf(Math.min(first.pos, place.source.trimEnd().length)) : line;
+    const fix = 'Check the quotes, brackets and keywords on and above this line. `bash -n` finds it too.';
+    return place.parsedLate
+      ? warning('shell-syntax', `This command fails with a syntax error: ${cause}.`, fix, at)
+      : error('shell-syntax', `The shell stops here with a syntax error: ${cause}.`, fix, at);
+  });
+}
+
+/** The parser takes `!(a)` as a pattern. A script's bash does so only after `shopt -s extglob`. */
+function extendedGlobs(script: ShellScript): Problem[] {
+  if (script.text.includes('extglob')) return [];
+  return nodesOf(script, 'Command').flatMap(({ node, line, place }) => {
+    const hasPattern = node.args.some(
+      (word) => word.type === 'Word' && word.parts?.some(({ type }) => type === 'ExtendedGlob'),
+    );
+    const message =
+      'The shell stops with a syntax error: a pattern such as !(name) is not turned on in a script.';
+    const fix = 'Put `shopt -s extglob` on an earlier line, or quote the brackets.';
+    return hasPattern ? (place.parsedLate ? warning : error)('shell-syntax', message, fix, line) : [];
+  });
+}
+
+function unclosedHeredoc({
+  node: { delimiter, body, closing },
+  line,
+  place,
+}: PlacedNode<HereDoc>): Problem[] {
+  const word = delimiter?.value;
+  if (!word) return [];
+  const lines = body.text.split('\n');
+  // Bash lets `EOF)` end both the here-document and its substitution.
+  if (!closing && place.subshell && lines.at(-1) === word) return [];
+  // The body may be a script with a here-document of its own.
+  const firstMention = lines.find(
+    (text) => text.trim() === word || (text.includes('<<') && text.includes(word)),
+  );
+  const hasBlanks = firstMention?.trim() === word;
+  if (closing && !hasBlanks) return [];
+  const message = hasBlanks
+    ? 'The line that should end this here-document has blanks around it, so the commands after it become part of the text.'
+    : 'This here-document never ends, so all that follows becomes part of its text.';
+  return [
+    warning(
+      'unclosed-heredoc',
+      message,
+      'Put its closing word alone on a line, with no spaces before or after it.',
+      line,
+    ),
+  ];
+}
+
+/** What the node is called, if it is bash syntax that dash lacks. */
+function bashSyntax(node: SyntaxNode, source: string): string | false | undefined {
+  switch (node.type) {
+    case 'TestCommand':
+      return '[[ ]]';
+    case 'ArithmeticCommand':
+    case 'ArithmeticFor':
+      return '(( ))';
+    case 'ArrayValue':
+      return 'arrays';
+    case 'HereString':
+      return '<<<';
+    case 'ProcessSubstitution':
+      return '<( )';
+    case 'AnsiCQuoted':
+      return "$'…'";
+    case 'BraceExpansion':
+      return '{a,b}';
+    case 'Select':
+      return 'select';
+    case 'Replace':
+    case 'Slice':
+    case 'CaseModification':
+      return 'this kind of substitution';
+    case 'Function':
+      return (
+        source.startsWith('function', node.pos) &&
+        /\s/.test(source.charAt(node.pos + 8)) &&
+        'the keyword function'
+      );
+    case 'Redirect':
+      return node.operator.startsWith('&') && '&>';
+    case 'Pipeline':
+      return node.operators.includes('|&') && '|&';
+    case 'Assignment':
+      return node.append && '+=';
+    default:
+      return undefined;
+  }
+}
+
+function bashCommand(name: string, args: string[]): string | false {
+  if (name === 'set') return args.includes('pipefail') && 'pipefail';
+  if (name === '[' || name === 'test') return args.includes('==') && '== in a test';
+  if (name === 'trap') return args.includes('ERR') && 'trap ERR';
+  if (name === 'echo') return /^-n?en?$/.test(args[0] ?? '') && 'echo -e';
+  return BASH_BUILTINS.test(name) && name;
+}
+
+/** Bash's own syntax and commands, in what runs under `sh`. */
+export function bashisms({ nodes, commands }: ShellScript, { shIsBash }: ScriptContext): Problem[] {
+  const uses = [
+    ...nodes.map(({ node, line, place }) => ({
+      what: place.shell === 'sh' && bashSyntax(node, place.source),
+      line,
+    })),
+    ...commands.map(({ name, args, wrappers, line, place }) => ({
+      what: place.shell === 'sh' && wrappers.length === 0 && bashCommand(name, args),
+      line,
+    })),
+  ];
+  return uses.flatMap(({ what, line }) => {
+    if (!what) return [];
+    const message = `This runs under /bin/sh, which on Debian and Ubuntu is dash and does not have ${what}.`;
+    const fix =
+      what === 'source'
+        ? 'Write a dot in place of source.'
+        : 'Run it with bash: #!/bin/bash, or [bash, -c, "…"] in runcmd.';
+    return (shIsBash ? note : warning)('bashism', message, fix, line);
+  });
+}

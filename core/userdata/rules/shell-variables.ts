@@ -1,0 +1,204 @@
+import { plainText } from '../command.ts';
+import { STAND_IN } from '../formats/jinja.ts';
+import { nodesOf, type Place, type ShellCommand, type ShellScript } from '../shell/parse.ts';
+import { anyOf } from '../text.ts';
+import { type Problem, placeholder, warning } from './problem.ts';
+
+/** A place where a script reads a variable. */
+interface VariableUse {
+  name: string;
+  braced: boolean;
+  /** The character after it. */
+  next: string;
+  line: number;
+  place: Place;
+}
+
+/** Set by the shell, by systemd or by cloud-init. */
+const PRESET = anyOf([
+  /^(?:BASH\w*|PATH|PWD|OLDPWD|IFS|PS[1-4]|PPID|E?UID|GROUPS|RANDOM|SRANDOM|SECONDS|EPOCH\w+|LINENO|FUNCNAME|PIPESTATUS|REPLY|MAPFILE)$/,
+  /^(?:OPT(?:ARG|IND|ERR)|HOST(?:NAME|TYPE)|OSTYPE|MACHTYPE|SHELL|SHELLOPTS|SHLVL|COPROC\w*|TERM|LANG|LC_\w+|INVOCATION_ID|_)$/,
+]);
+/** Set by a login, which user data does not have. */
+const LOGIN = /^(?:HOME|USER|LOGNAME)$/;
+const SETS_ITS_ARGUMENTS =
+  /^(?:read|mapfile|readarray|getopts|declare|typeset|local|export|readonly|let|unset|wait)$/;
+/** Files that set only upper-case names. */
+const ENVIRONMENT_FILE = /(?:-release|profile|bashrc|environment|\/activate|\/nvm\.sh|\/env)$|\/profile\.d\//;
+const NEEDS_HOME =
+  /^git config (?:-\S+ )*--global|^composer (?:install|update|require|global|create-project)|^go (?:build|install|get|run|mod)\b/;
+/** The tags of jinja and ERB. */
+const TEMPLATE_TAG = /\{\{ ?(?!end|else)[a-z_][\w.]{0,60} ?(?:\|[^{}]{0,60})?\}\}|\{%-? ?(?:if|for) |<%=/;
+/** Programs whose arguments may be templates of their own, or the patterns that fill one in. */
+const TAKES_TEMPLATES = /\b(?:sed|awk|perl|grep|envsubst|ansible|node|helm)\b/;
+
+function variableUses(script: ShellScript): VariableUse[] {
+  return script.nodes.flatMap(({ node, line, place }) => {
+    const use = (name: string, braced: boolean) => ({
+      name,
+      braced,
+      next: place.source.charAt(node.end),
+      line,
+      place,
+    });
+    if (node.type === 'SimpleExpansion') return use(node.text.slice(1), false);
+    const isPlain = node.type === 'ParameterExpansion' && !node.operation && !node.prefix;
+    return isPlain ? use(node.parameter, true) : [];
+  });
+}
+
+/** The names that the script gives a value anywhere, or treats as optional. */
+function knownNames(script: ShellScript): Set<string> {
+  const namesIn = (text: string) => text.match(/\w+/g) ?? [];
+  const inTree = script.nodes.flatMap(({ node }) => {
+    switch (node.type) {
+      case 'Assignment':
+        // `stage="${stage}"` is what Terraform's file() leaves of a template.
+        return node.value.type === 'Word' && node.value.value === `\${${node.name}}` ? [] : node.name;
+      case 'For':
+      case 'Select':
+      case 'Coproc':
+        return node.name?.value ?? [];
+      case 'ArithmeticWord':
+        return /^\w+$/.test(node.value) ? node.value : [];
+      case 'FileDescriptorVariable':
+        return node.name;
+      case 'ParameterExpansion':
+        return (node.operation?.type === 'Default' && !LOGIN.test(node.parameter)) || node.text.includes('=')
+          ? node.parameter
+          : [];
+      default:
+        return [];
+    }
+  });
+  const inCommands = script.commands.flatMap(({ name, args, wrappers }) => [
+    ...wrappers.flatMap((word) => /^(\w+)=/.exec(word)?.[1] ?? []),
+    ...(name === 'printf' && args[0] === '-v' ? namesIn(args[1] ?? '') : []),
+    ...(SETS_ITS_ARGUMENTS.test(name)
+      ? args.flatMap((word) => (word.includes('=$') || word.includes('="$') ? [] : (/^\w+/.exec(word) ?? [])))
+      : []),
+  ]);
+  return new Set([...inTree, ...inCommands]);
+}
+
+/** Whether the command may set variables that cannot be seen here. */
+const loadsVariables = ({ name, args }: ShellCommand) =>
+  /^(?:source|\.|eval)$/.test(name) ||
+  (/^(?:export|declare)$/.test(name) && args.some((word) => /^[$`]/.test(word)));
+
+/** Returns a function that says whether a variable is surely empty where it is used. */
+function emptyVariables(script: ShellScript): (use: Pick<VariableUse, 'name' | 'line' | 'place'>) => boolean {
+  const known = knownNames(script);
+  const loaders = script.commands.filter(loadsVariables);
+  const firstLoad = loaders[0]?.line ?? Infinity;
+  const firstOpenLoad = loaders.find(({ args }) => !ENVIRONMENT_FILE.test(args[0] ?? ''))?.line ?? Infinity;
+  return ({ name, line, place }) => {
+    if (known.has(name) || PRESET.test(name) || `$${name}`.startsWith(STAND_IN) || place.asOtherUser)
+      return false;
+    if (LOGIN.test(name)) return true;
+    const loadedAt = /[a-z]/.test(name) ? firstOpenLoad : firstLoad;
+    return place.inFunction ? loadedAt === Infinity : line < loadedAt;
+  };
+}
+
+function emptyVariable({ name, braced, line, place }: VariableUse, stopsOnUnset: boolean): Problem[] {
+  if (LOGIN.test(name)) {
+    const { name: program = '', writes = [] } = place.command ?? {};
+    const isOnlyPrinted = /^(?:echo|printf|logger)$/.test(program) && writes.length === 0;
+    const message = `${name} is not set under cloud-init, so this ${stopsOnUnset ? 'ends the script' : 'is empty'}.`;
+    const fix = name === 'HOME' ? 'Put `export HOME=/root` first, or write the path out.' : 'Name the user.';
+    return isOnlyPrinted && !stopsOnUnset ? [] : [warning('home-unset', message, fix, line)];
+  }
+  if (braced && !place.inHereDocument) return [placeholder(line, true)];
+  // An upper-case name may come from the environment, which an image can add to.
+  if (!place.inHereDocument && !/[a-z]/.test(name)) return [];
+  const message = place.inHereDocument
+    ? 'The here-document is not quoted, so the shell replaces this variable, which nothing sets, with nothing.'
+    : 'Nothing sets this variable, so it is empty.';
+  const fix = place.inHereDocument
+    ? "If it is meant for the file, write \\$ or quote the closing word: <<'EOF'. If it is a placeholder, render the template."
+    : 'Set it first. If it is meant for another program, write \\$ or use single quotes.';
+  return [warning(braced ? 'unrendered-template' : 'unset-variable', message, fix, line)];
+}
+
+/** Variables that are empty when they are read, and template syntax that the shell takes for its own. */
+export function variableProblems(script: ShellScript, environment: string[]): Problem[] {
+  const isEmpty = emptyVariables(script);
+  const stopsOnUnset =
+    /^#!.* -[a-z]{0,6}u/.test(script.text) ||
+    script.commands.some(({ text }) => /^set .*(?:-[a-zA-Z]{0,6}u|nounset)/.test(text));
+  const uses = variableUses(script);
+  // A script that tests a variable knows that it may be empty.
+  const tested = new Set(
+    uses
+      .filter(
+        ({ place, braced }) => !braced && place.isTested && /^(?:\[|test|)$/.test(place.command?.name ?? ''),
+      )
+      .map(({ name }) => name),
+  );
+  const reported = new Set(environment);
+  const empty = uses.flatMap((use) => {
+    // User data gets no arguments, so `$1` in a here-document is meant for the file.
+    const isName =
+      /^[A-Za-z_]/.test(use.name) ||
+      (/^[1-9]$/.test(use.name) && use.place.inHereDocument && !use.place.inFunction && !use.place.subshell);
+    if (!isName || reported.has(use.name) || tested.has(use.name) || !isEmpty(use)) return [];
+    const problems = emptyVariable(use, stopsOnUnset);
+    if (problems.length > 0) reported.add(use.name);
+    return problems;
+  });
+  return [
+    ...empty,
+    ...uses.flatMap(doubleDollar),
+    ...withoutHome(script, isEmpty),
+    ...templateSyntax(script),
+  ];
+}
+
+function doubleDollar({ name, next, line }: VariableUse): Problem[] {
+  if (name !== '$' || !/[A-Za-z({]/.test(next)) return [];
+  if (next === '{') return [placeholder(line)];
+  const message =
+    '$$ is the process id, so this is not the variable or command that follows. Terraform unescapes only $${.';
+  return [warning('double-dollar', message, 'Write one $.', line)];
+}
+
+function withoutHome({ commands, text }: ShellScript, isEmpty: ReturnType<typeof emptyVariables>): Problem[] {
+  if (/COMPOSER_HOME|GOCACHE|GIT_CONFIG_GLOBAL/.test(text)) return [];
+  const message = 'This program needs HOME, which is not set under cloud-init.';
+  return commands
+    .filter(
+      (command) =>
+        NEEDS_HOME.test(plainText(command)) &&
+        !command.wrappers.includes('sudo') &&
+        isEmpty({ ...command, name: 'HOME' }),
+    )
+    .slice(0, 1)
+    .map(({ line }) => warning('home-unset', message, 'Put `export HOME=/root` first.', line));
+}
+
+/** `${a.b}`, which no shell accepts, and `{{ name }}`. Here-documents may hold the templates of other programs. */
+function templateSyntax(script: ShellScript): Problem[] {
+  const refused = nodesOf(script, 'ParameterExpansion').filter(({ node }) =>
+    /^\$\{(?:\{|[A-Za-z_]\w{0,60}(?:[.(]|::[A-Z]))/.test(node.text),
+  );
+  const tagged = script.commands.filter(
+    ({ text, place }) =>
+      !place.parsedLate &&
+      !TAKES_TEMPLATES.test(text) &&
+      TEMPLATE_TAG.test(text.replace(/("[^"]*")|'[^']*'/g, '$1')),
+  );
+  return [...refused, ...tagged].map(({ line }) => placeholder(line));
+}
+
+/** Returns a function that replaces each variable in a text with the value that the script last writes for it. */
+export function valueFiller(values: ReadonlyMap<string, string>): (text: string) => string {
+  const fill = (text: string) =>
+    text
+      .replace(
+        /\$\{(\w+)\}|\$(\w+)/g,
+        (use, braced, plain) => values.get(braced ?? plain)?.slice(0, 200) ?? use,
+      )
+      .slice(0, 4000);
+  return (text) => fill(fill(text));
+}

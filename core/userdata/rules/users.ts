@@ -1,0 +1,75 @@
+import { STAND_IN } from '../formats/jinja.ts';
+import type { CloudConfig, Mapping, Value } from '../types.ts';
+import { asList, asMapping, isMapping } from '../values.ts';
+import { writtenFiles } from './files.ts';
+import { type Problem, warning } from './problem.ts';
+import { toShell } from './runcmd.ts';
+import { lineAt } from './shape.ts';
+
+/** The login users that cloud-init itself makes at first boot. */
+const DEFAULT_USERS = ['ec2-user', 'ubuntu', 'admin', 'debian', 'centos', 'fedora', 'rocky', 'cloud-user'];
+const GIVES_LOGIN =
+  /^(?:ssh[-_]authorized[-_]keys|ssh[-_]import[-_]id|(?:hashed[-_]|plain[-_]text[-_])?passwd|snapuser)$/;
+
+/** The names in `users` or `groups`, in any of the forms that cloud-init takes. */
+function namesIn(value: Value | undefined): string[] {
+  if (typeof value === 'string') return value.split(',').map((name) => name.trim());
+  if (!isMapping(value)) return asList(value).flatMap(namesIn);
+  return typeof value.name === 'string' ? [value.name] : Object.keys(value);
+}
+
+/** The words of the commands under `key` that make users or groups. */
+const madeBy = (config: Mapping, key: string) =>
+  asList(config[key])
+    .flatMap((command) => (toShell(command) ?? '').split('\n'))
+    .flatMap((line) =>
+      /\b(?:useradd|adduser|groupadd|addgroup)\b/.test(line) ? line.split(/[\s"';]+/) : [],
+    );
+
+export const userProblems = (config: CloudConfig): Problem[] => [
+  ...ownersBeforeUsers(config),
+  ...droppedDefaultUser(config),
+];
+
+function ownersBeforeUsers(config: CloudConfig): Problem[] {
+  const settings = asMapping(config.value);
+  const madeLater = new Set([
+    ...DEFAULT_USERS,
+    ...[settings.users, settings.user, settings.groups].flatMap(namesIn),
+    // A package such as nginx makes a user of its own name.
+    ...asList(settings.packages).filter((name) => typeof name === 'string'),
+    ...madeBy(settings, 'runcmd'),
+  ]);
+  for (const existing of ['root', 'sudo', 'adm', 'wheel', 'users', ...madeBy(settings, 'bootcmd')])
+    madeLater.delete(existing);
+  const message =
+    'write_files runs before users and groups are made, so this owner does not exist yet, and the module fails.';
+  const fix = 'Add defer: true to the file. For a user that runcmd makes, use chown there.';
+  return writtenFiles(config)
+    .filter(
+      ({ fields: { owner, defer } }) =>
+        !defer && typeof owner === 'string' && owner.split(':').some((name) => madeLater.has(name)),
+    )
+    .map(({ at }) => warning('owner-before-user', message, fix, at('owner')?.line));
+}
+
+function droppedDefaultUser({ value, positions }: CloudConfig): Problem[] {
+  const { users, user, chpasswd } = asMapping(value);
+  const names = namesIn(users);
+  const accounts = isMapping(users) ? [users, ...Object.values(users)] : asList(users);
+  const hasLogin =
+    chpasswd ||
+    accounts.some((account) => Object.keys(asMapping(account)).some((key) => GIVES_LOGIN.test(key)));
+  // `users: []` asks for no user on purpose, and `user` stands for the default one.
+  if (names.length === 0 || user || hasLogin || names.includes('default') || asList(users).includes(STAND_IN))
+    return [];
+  const message = 'Without "- default" the EC2 key pair reaches no login user, and no other key is given.';
+  return [
+    warning(
+      'users-drops-default',
+      message,
+      'Make "- default" the first item of users.',
+      lineAt(positions, ['users']),
+    ),
+  ];
+}
