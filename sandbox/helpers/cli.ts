@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { COMPILE_CACHE, projectPath } from '../support/paths.ts';
 import type { Origin, World } from '../world.ts';
@@ -7,13 +8,16 @@ import type { Origin, World } from '../world.ts';
 export interface CliOptions extends Origin {
   input?: string | Uint8Array;
   cwd?: string;
+  /** Another build's `dist` folder. */
+  dist?: string;
   env?: Record<string, string | undefined>;
 }
 
 /** Runs the built CLI against the sandbox, on its clock. */
 export async function runCli(world: World, args: string[], options: CliOptions = {}) {
   const preload = new URL('../clock/preload.ts', import.meta.url).href;
-  const child = spawn(process.execPath, ['--import', preload, projectPath('dist/cli/main.js'), ...args], {
+  const main = join(options.dist ?? projectPath('dist'), 'cli/main.js');
+  const child = spawn(process.execPath, ['--import', preload, main, ...args], {
     cwd: options.cwd ?? world.folder,
     env: {
       PATH: process.env.PATH,

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { SECOND } from '../clock/clock.ts';
@@ -42,12 +43,13 @@ export function createFunction({ logs, invocations }: Journal, settings: Functio
   const { name, arn } = settings;
   const functionName = arn.replace(/.*:/, '');
   const [file, exportName] = settings.handler.split('.');
+  let dist = projectPath('dist');
   const idle = new Set<Worker>();
   const busy = new Map<Worker, (outcome: Pick<Invocation, 'result' | 'error'>) => void>();
 
   function startWorker() {
     const worker = new Worker(new URL('worker.ts', import.meta.url), {
-      workerData: { file: pathToFileURL(projectPath('dist/lambdas', name, `${file}.mjs`)).href, exportName },
+      workerData: { file: pathToFileURL(join(dist, 'lambdas', name, `${file}.mjs`)).href, exportName },
       execArgv: [],
       env: {
         ...settings.env,
@@ -111,6 +113,11 @@ export function createFunction({ logs, invocations }: Journal, settings: Functio
     crash: () => killAll([...busy.keys()]),
     /** Kills every thread, so that the next invocation starts cold. */
     reset: () => killAll([...busy.keys(), ...idle]),
+    /** Runs the bundle in another build's `dist` folder from now on, or today's again. */
+    useBuild(folder = projectPath('dist')) {
+      dist = folder;
+      return killAll([...busy.keys(), ...idle]);
+    },
     /** The warm threads, for measuring their CPU time and heap. */
     threads: () => [...idle],
   };

@@ -1,5 +1,6 @@
 // One execution environment of a function: it loads the built bundle and runs an event at a time.
 import '../clock/preload.ts';
+import { flushCompileCache } from 'node:module';
 import { parentPort, workerData } from 'node:worker_threads';
 
 export interface Job {
@@ -21,6 +22,8 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 const handler = (await import(workerData.file))[workerData.exportName];
+// A worker ends by being terminated, which would not save the cache.
+flushCompileCache();
 
 parentPort?.on('message', async ({ event, context, timeoutMs }: Job) => {
   const deadline = performance.now() + timeoutMs;
