@@ -28,7 +28,10 @@ export async function readDeployment(scope: Scope): Promise<{ deployment: Deploy
   // The config's schema is strict: ignoring a newer release's key could drop a limit that someone relies on.
   if (!deployment.success || !config.success) {
     const [issue] = (deployment.error ?? config.error)?.issues ?? [];
-    const key = [...(issue?.path ?? []), ...(issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])];
+    const key = [
+      ...(issue?.path ?? []),
+      ...(issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : []),
+    ];
     throw new UserError(
       `The deployment in ${scope.region} was made by a newer userdata-drift. Upgrade this one, which does not understand its ${key.join('.')}.`,
     );

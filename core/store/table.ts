@@ -46,7 +46,9 @@ function codecOf(table: Table): Codec {
 }
 
 /** The items that reads through this `table` have found unreadable. */
-export const unreadableRecords = (table: Table): UnreadableRecord[] => [...codecOf(table).unreadable.values()];
+export const unreadableRecords = (table: Table): UnreadableRecord[] => [
+  ...codecOf(table).unreadable.values(),
+];
 
 /** Tells an item that a list left out because it is unreadable from one that does not exist. */
 export const wasUnreadable = (table: Table, key: Key): boolean => codecOf(table).unreadable.has(idOf(key));
@@ -61,7 +63,8 @@ export function requireReadable(table: Table, pk: string): void {
  * Partitions of records that stand each by itself, so that a list leaves an unreadable one out. Any other
  * list, such as a rule's memory or an alert's members, would mislead if incomplete, and throws instead.
  */
-const INDEPENDENT_RECORDS = /^(INSTANCES#|HISTORY#|(GROUPS|APPROVALS|DELIVERIES|REMEDY#STORES|REMEDY#OWED-STARTS)$)/;
+const INDEPENDENT_RECORDS =
+  /^(INSTANCES#|HISTORY#|(GROUPS|APPROVALS|DELIVERIES|REMEDY#STORES|REMEDY#OWED-STARTS)$)/;
 
 function decodeList<T>(table: Table, schema: z.ZodType<T>, items: Record<string, unknown>[]): T[] {
   return items.flatMap((item) => {
@@ -96,7 +99,8 @@ export async function getItems<T>(table: Table, keys: Key[], schema: z.ZodType<T
       const found = Responses?.[table.name] ?? [];
       const unprocessed = UnprocessedKeys?.[table.name]?.Keys ?? [];
       items.push(...decodeList(table, schema, found));
-      for (const absent of differenceBy(wanted, [...found, ...unprocessed], idOf)) codecOf(table).forget(absent);
+      for (const absent of differenceBy(wanted, [...found, ...unprocessed], idOf))
+        codecOf(table).forget(absent);
       wanted = unprocessed;
     }
   }
@@ -141,9 +145,7 @@ export async function transact(table: Table, items: TransactItem[]): Promise<boo
     item.Put?.Item ? { Put: { ...item.Put, Item: codec.encode(item.Put.Item) } } : item,
   );
   try {
-    await afterEarlierWrites(keys, () =>
-      table.client.send(new TransactWriteCommand({ TransactItems })),
-    );
+    await afterEarlierWrites(keys, () => table.client.send(new TransactWriteCommand({ TransactItems })));
     return true;
   } catch (error) {
     if (cancellationReasons(error).includes('ConditionalCheckFailed')) return false;

@@ -14,7 +14,8 @@ const t = remedyHelpers(sb);
 beforeAll(() => sb.sweep());
 
 const rowKey = (id: string) => ({ pk: `INSTANCES#${sb.region}`, sk: id });
-const read = async (Key) => (await t.table().client.send(new GetCommand({ TableName: sb.deployment.table, Key }))).Item;
+const read = async (Key) =>
+  (await t.table().client.send(new GetCommand({ TableName: sb.deployment.table, Key }))).Item;
 const write = (Item) => t.table().client.send(new PutCommand({ TableName: sb.deployment.table, Item }));
 
 async function tamper(key, edit) {
@@ -90,5 +91,8 @@ it('runs nothing while the pause cannot be read', async () => {
 
 it("refuses a newer deployment's config, and names the key", async () => {
   await sb.reconfigure((config) => Object.assign(config, { rollout: { newerLimit: 1 } }));
-  expect(await sb.cli(['status'])).toMatchObject({ code: 2, stderr: expect.stringContaining('rollout.newerLimit') });
+  expect(await sb.cli(['status'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('rollout.newerLimit'),
+  });
 });

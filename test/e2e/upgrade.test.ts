@@ -74,10 +74,16 @@ it('keeps every status through sweeps, and sends no alert again', async () => {
 
   const atRest = recording.instances.map(({ id }) => id).filter((id) => !UNDER_WAY.includes(id));
   const namesOneAtRest = (text: string) => atRest.some((id) => text.includes(id));
-  const quietThreads = recording.slack.filter((message) => namesOneAtRest(textOf(message))).map(({ ts }) => ts);
+  const quietThreads = recording.slack
+    .filter((message) => namesOneAtRest(textOf(message)))
+    .map(({ ts }) => ts);
   const added = sb.slack.messages.slice(recording.slack.length);
-  expect(added.filter(({ threadTs }) => !threadTs || quietThreads.includes(threadTs)).map(textOf)).toEqual([]);
-  const events = sb.calls.filter(({ action }) => action === 'PutEvents').flatMap(({ params }) => params.Entries);
+  expect(added.filter(({ threadTs }) => !threadTs || quietThreads.includes(threadTs)).map(textOf)).toEqual(
+    [],
+  );
+  const events = sb.calls
+    .filter(({ action }) => action === 'PutEvents')
+    .flatMap(({ params }) => params.Entries);
   expect(events.length).toBeGreaterThan(0);
   expect(events.map(({ Detail }) => Detail).filter(namesOneAtRest)).toEqual([]);
 });

@@ -36,7 +36,10 @@ it("ends a rollout on the release's remediate, beside today's check and dispatch
     await sb.advance(3 * MINUTE);
   });
   await sb.sweep();
-  expect([ids.map(t.runs), await Promise.all(ids.map(t.status))]).toEqual([[1, 1], ['patched', 'patched']]);
+  expect([ids.map(t.runs), await Promise.all(ids.map(t.status))]).toEqual([
+    [1, 1],
+    ['patched', 'patched'],
+  ]);
   expect([alerts, postsAbout(id).length]).toEqual([1, 1]);
 });
 
@@ -62,7 +65,9 @@ it("keeps a critical edit behind a lost source when the release's code rewrites 
   expect([await verdictOn(id), postsAbout(id).length]).toEqual([verdict, posts]);
   const critical = postsAbout(id).filter(({ channel }) => channel === SLACK.securityChannel);
   expect(critical.map(textOf)).toEqual([expect.not.stringContaining('Resolved')]);
-  expect((await t.row(id)).knowledge.changes).toMatchObject([{ critical: true, write: { actor: { name: 'bob' } } }]);
+  expect((await t.row(id)).knowledge.changes).toMatchObject([
+    { critical: true, write: { actor: { name: 'bob' } } },
+  ]);
 });
 
 it("honours a snooze and an accept from the release's CLI", async () => {
@@ -89,7 +94,11 @@ it("remembers a Cancel from the release's CLI, also when the same bytes are uplo
 });
 
 it("leaves nothing that the release's CLI cannot read", async () => {
-  const ids = (result) => result.json().instances.map(({ instanceId }) => instanceId).sort();
+  const ids = (result) =>
+    result
+      .json()
+      .instances.map(({ instanceId }) => instanceId)
+      .sort();
   const status = ['status', '--all', '--json'];
   const known = ids(await sb.cli(status));
   expect(ids(await oldCli(...status))).toEqual(known);

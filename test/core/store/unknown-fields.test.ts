@@ -7,7 +7,15 @@ const schema = z.object({
   lease: z.object({ by: z.string() }).optional(),
   changes: z.array(z.object({ to: z.string(), accepted: z.boolean().optional() })),
 });
-const stored = { note: 'known', x: 1, lease: { by: 'a', x: 2 }, changes: [{ to: 'a', x: 3 }, { to: 'b', x: 4 }] };
+const stored = {
+  note: 'known',
+  x: 1,
+  lease: { by: 'a', x: 2 },
+  changes: [
+    { to: 'a', x: 3 },
+    { to: 'b', x: 4 },
+  ],
+};
 const rewrite = (record) => withUnknownFields(record, findUnknownFields(stored, schema.parse(stored)));
 
 it('finds nothing in an item that the schema covers', () => {
