@@ -58,7 +58,7 @@ export function describeFailure(history: History, breaches: Breach[], weather: H
     ({ at, text }) => `${((at - start) / SECOND).toFixed(1).padStart(9)} s  ${text}`,
   );
   const fleet = JSON.stringify(omit(plan, ['seed', 'steps', 'belated', 'unannounced']));
-  const heading = `Seed ${plan.seed} ${fleet}. Replay: CHAOS_SEED=${plan.seed} npm run test:chaos`;
+  const heading = `Seed ${plan.seed} ${fleet}. Replay: CHAOS_SEED=${plan.seed} npm run test:chaos -- histories`;
   return [heading, ...breaches.map(describeBreach), ...lines].join('\n');
 }
 

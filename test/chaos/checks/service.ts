@@ -1,3 +1,4 @@
+import { DynamoDBClient, QueryCommand } from '@aws-sdk/client-dynamodb';
 import { MINUTE, type Sandbox } from '../../../sandbox/index.ts';
 import { savesIn } from '../recording.ts';
 import type { Breach } from '../truth.ts';
@@ -5,6 +6,18 @@ import { CALM, type Sky } from '../weather.ts';
 
 /** Enough for the longest that a remedy waits, and for a sweep to take over from an execution that died. */
 const MAX_SWEEPS = 10;
+
+/** One that waits for a second approver is at rest. */
+async function approvalsUnderWay({ client, deployment }: Sandbox) {
+  const { Items = [] } = await client(DynamoDBClient).send(
+    new QueryCommand({
+      TableName: deployment.table,
+      KeyConditionExpression: 'pk = :pk',
+      ExpressionAttributeValues: { ':pk': { S: 'APPROVALS' } },
+    }),
+  );
+  return Items.filter(({ endedAt, state }) => !endedAt && state?.S !== 'needs-second').map(({ id }) => id?.S);
+}
 
 /** Sweeps in calm weather until a whole period passes in which no row is saved and nothing is said. */
 export async function comeToRest(sandbox: Sandbox, afterEach: () => Promise<void>): Promise<Breach[]> {
@@ -18,10 +31,7 @@ export async function comeToRest(sandbox: Sandbox, afterEach: () => Promise<void
     const said = sandbox.slack.requests.slice(requests).map(({ method }) => method);
     restless = [...saved, ...said].join(', ');
     if (restless) continue;
-    const open = (await sandbox.items()).filter(
-      ({ pk, endedAt, state }) => pk === 'APPROVALS' && !endedAt && state !== 'needs-second',
-    );
-    restless = open.map(({ id }) => `approval ${id}`).join(', ');
+    restless = (await approvalsUnderWay(sandbox)).map((id) => `approval ${id}`).join(', ');
     if (!restless) return [];
   }
   return [{ promise: 6, what: `It does not come to rest: ${restless}` }];

@@ -62,14 +62,30 @@ const desiredSince = (versions: Version[], time: number, { name }: Content) =>
     ({ content }, index) => content?.name === name && (versions[index + 1]?.at ?? Infinity) > time,
   );
 
+/** A write and a retagging between two looks may be one change, as in one `terraform apply`. No boothook may. */
+function mayGoWithRetagging(history: History, machine: Machine, { at, content }: Write) {
+  const recorded = sightings(machine).find(
+    (save) => save.at > at && save.row.knowledge.stored?.hash === content.hash,
+  );
+  const recordedAt = recorded?.at ?? Infinity;
+  const wasRetagged = machine.sources.some((tagging) => tagging.at > at && tagging.at < recordedAt);
+  return (
+    wasRetagged &&
+    content.kind !== 'boothook' &&
+    desiredAt(history, machine, recordedAt)?.name === content.name
+  );
+}
+
 /** Whether a write was of something that was not desired then or since. */
-export function isUnwanted(history: History, machine: Machine, { at, content }: Write): Possible<boolean> {
+export function isUnwanted(history: History, machine: Machine, write: Write): Possible<boolean> {
+  const { at, content } = write;
   // A write is known to have come after the last look, but not whether before or after a publication since.
   const lastLook = lastBefore(sightings(machine), at)?.row.knowledge.userData.desired?.hash;
-  return yardsticks(history, machine, at).flatMap((versions) => {
+  const verdicts = yardsticks(history, machine, at).flatMap((versions) => {
     const then = versions.findLast((version) => version.at < at && version.content?.hash === lastLook);
     return [at, then?.at ?? at].map((time) => !desiredSince(versions, time, content));
   });
+  return mayGoWithRetagging(history, machine, write) ? [...verdicts, false] : verdicts;
 }
 
 /** A boothook that nobody wanted, in place of something else. */
