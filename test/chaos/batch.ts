@@ -4,7 +4,7 @@ import { uniq } from 'es-toolkit';
 import { type Call, HOUR, MINUTE, type Sandbox, SECOND, startSandbox } from '../../sandbox/index.ts';
 import { checkSecrets } from './checks/alerts.ts';
 import { checkHeartbeat, comeToRest } from './checks/service.ts';
-import { CONFIG } from './config.ts';
+import { BATCH_SIZE, CONFIG, teamOf } from './config.ts';
 import { judge } from './judge.ts';
 import { createLauncher } from './launching.ts';
 import { desiredAt } from './model/desired.ts';
@@ -157,6 +157,9 @@ async function record(sandbox: Sandbox, batch: Batch) {
 }
 
 export async function runBatch(batch: Batch) {
+  if (uniq(batch.plans.map(({ seed }) => teamOf(seed))).length < batch.plans.length) {
+    throw new Error(`Seeds that differ by a multiple of ${BATCH_SIZE} share a team. Run them one at a time.`);
+  }
   const sandbox = await startSandbox({ config: CONFIG, concurrent: true });
   const { recording, counts } = await record(sandbox, batch).finally(sandbox.stop);
   const { failures, totals } = judge(recording);

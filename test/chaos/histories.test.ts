@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import { groupBy, range, Semaphore } from 'es-toolkit';
+import { chunk, range, Semaphore } from 'es-toolkit';
 import { afterAll, test } from 'vitest';
 import { runBatch } from './batch.ts';
 import { BATCH_SIZE } from './config.ts';
@@ -18,13 +18,15 @@ const firstOfBatch = (seed: number) => seed - (seed % BATCH_SIZE);
 
 // A seed is replayed with its whole batch, since faults fall on the calls of all of them.
 const first = firstOfBatch(Number(CHAOS_SEED ?? 0));
-const seeds = CHAOS_ONLY?.split(',').map(Number) ?? range(first, first + Number(CHAOS_HISTORIES));
+const batches = CHAOS_ONLY
+  ? [CHAOS_ONLY.split(',').map(Number)]
+  : chunk(range(first, first + Number(CHAOS_HISTORIES)), BATCH_SIZE);
 
 // One more than there are cores: the SDK's back-off takes real time, which another batch can use.
 const slots = new Semaphore(availableParallelism() + 1);
 const totals: Totals = {};
 
-for (const batch of Object.values(groupBy(seeds, firstOfBatch))) {
+for (const batch of batches) {
   const seed = firstOfBatch(batch[0] ?? 0);
   test.concurrent(`histories ${batch[0]} to ${batch.at(-1)} keep every promise`, async () => {
     await slots.acquire();

@@ -2,16 +2,21 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { projectPath } from '../../sandbox/support/paths.ts';
 
-export interface Mutation {
-  promise: number;
-  name: string;
+interface Replacement {
   file: string;
   /** Must occur exactly once. */
   from: string;
   to: string;
+}
+
+export interface Mutation extends Replacement {
+  promise: number;
+  name: string;
+  /** For a mutation that takes more than one replacement. */
+  also?: Replacement[];
   /** Default: the promise's own history, in which the model must name that promise. */
   test?: { file: string; name: string; says: string };
-  /** Instead: random histories, one of which must name the promise. They are from one batch, to share a sandbox. */
+  /** Instead: random histories, one of which must name the promise. There are several, since a fault may spoil any one. */
   seeds?: number[];
 }
 
@@ -40,8 +45,8 @@ export const MUTATIONS: Mutation[] = [
   {
     promise: 4,
     name: 'an approval is not checked again before each instance',
-    file: 'core/remedies/jobs/recheck.ts',
-    from: '  if (isSuperseded(target, row)) return OUTRUN;',
+    file: 'core/approvals/coverage.ts',
+    from: '  if (hasNewerVersion(target, row)) return SUPERSEDED;',
     to: '  return undefined;',
   },
   {
@@ -55,7 +60,7 @@ export const MUTATIONS: Mutation[] = [
     promise: 6,
     name: 'a finding closes on a remembered read',
     file: 'core/findings/reconcile.ts',
-    from: ' || !freshRead',
+    from: ' || !situation.freshRead',
     to: '',
   },
   {
@@ -68,9 +73,9 @@ export const MUTATIONS: Mutation[] = [
   {
     promise: 7,
     name: 'a failure does not halt the rollout',
-    file: 'core/remedies/jobs/move.ts',
-    from: 'return failure ? stopped(',
-    to: 'return false ? stopped(',
+    file: 'core/remedies/job.ts',
+    from: "? stopped(edited, { as: 'halted',",
+    to: "? ((same) => same)(edited, { as: 'halted',",
     test: { file: 'test/e2e/remedies.test.ts', name: 'starts no further wave', says: 'AssertionError' },
   },
   {
@@ -96,16 +101,63 @@ export const MUTATIONS: Mutation[] = [
     to: 'TreatMissingData.NOT_BREACHING',
     test: { file: 'test/infra/stack.test.ts', name: 'take silence for failure', says: 'notBreaching' },
   },
+  {
+    promise: 11,
+    name: "a Cancel is remembered by the version's id",
+    file: 'core/remedies/targets.ts',
+    from: 'release: track.desired?.release,',
+    to: 'release: [track.desired?.source, track.desired?.version].join(),',
+    also: [
+      {
+        file: 'core/approvals/holds.ts',
+        from: 'return { hash, meaning, source:',
+        to: 'return { hash, meaning: digest(meaning + release), source:',
+      },
+      { file: 'core/approvals/holds.ts', from: 'hash === wanted.hash || meaning', to: 'meaning' },
+    ],
+    seeds: [481, 493, 448, 279],
+  },
+  {
+    promise: 11,
+    name: 'a refresh does not ask the gate about its members',
+    file: 'core/approvals/coverage.ts',
+    from: 'for (const id of members) {',
+    to: 'for (const id of members.slice(0, 0)) {',
+    seeds: [283, 262, 86],
+  },
+  {
+    promise: 11,
+    name: 'a pending store does not ask the gate',
+    file: 'core/rollout/pending-stores/ending.ts',
+    from: "if (!objection) return 'allowed';",
+    to: "if (!objection?.wait) return 'allowed';",
+    seeds: [393, 352, 403, 438],
+  },
+  {
+    promise: 12,
+    name: 'an edit is not judged while desired cannot be read',
+    file: 'core/checks/edit/judge.ts',
+    from: '  if (!edit) return undefined;',
+    to: '  if (!edit || sourceProblem(knowledge.userData)) return undefined;',
+    seeds: [473, 153, 435],
+  },
+  {
+    promise: 12,
+    name: 'another source can make an edit wanted',
+    file: 'core/checks/edit/gather.ts',
+    from: ' && sourceOf(track) === open.source',
+    to: '',
+    seeds: [220, 190, 242],
+  },
 ];
 
-/** A sentence for each mutation that the code has moved away from. */
+export const replacementsOf = (mutation: Mutation): Replacement[] => [mutation, ...(mutation.also ?? [])];
+
+/** A sentence for each replacement that the code has moved away from. */
 export function findStaleMutations(): string[] {
-  return MUTATIONS.flatMap(({ name, file, from }) => {
+  return MUTATIONS.flatMap(replacementsOf).flatMap(({ file, from }) => {
     const text = existsSync(projectPath(file)) ? readFileSync(projectPath(file), 'utf8') : '';
     const count = text.split(from).length - 1;
-    const advice = 'Update test/chaos/mutation-list.ts';
-    return count === 1
-      ? []
-      : `"${name}" needs "${from}" once in ${file}, and finds it ${count} times. ${advice}.`;
+    return count === 1 ? [] : `${file} has "${from}" ${count} times, not once. Update test/chaos/mutation-list.ts.`;
   });
 }

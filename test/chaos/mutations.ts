@@ -7,7 +7,7 @@ import { basename, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import pMap from 'p-map';
 import { projectPath } from '../../sandbox/support/paths.ts';
-import { findStaleMutations, MUTATIONS, type Mutation } from './mutation-list.ts';
+import { findStaleMutations, MUTATIONS, type Mutation, replacementsOf } from './mutation-list.ts';
 
 function copyTree(folder: string) {
   const filter = (path: string) => basename(path) !== 'failures';
@@ -26,13 +26,14 @@ function testOf({ promise, test, seeds }: Mutation) {
 
 /** What is wrong, or nothing if the test caught the mutation. */
 async function tryOut(mutation: Mutation, folder: string) {
-  const { file, from, to, seeds } = mutation;
   copyTree(folder);
-  writeFileSync(join(folder, file), readFileSync(projectPath(file), 'utf8').split(from).join(to));
+  for (const { file, from, to } of replacementsOf(mutation)) {
+    writeFileSync(join(folder, file), readFileSync(join(folder, file), 'utf8').split(from).join(to));
+  }
 
   const test = testOf(mutation);
   const args = [projectPath('node_modules/vitest/vitest.mjs'), 'run', test.file, '-t', test.name];
-  const env = { ...process.env, NO_COLOR: '1', CHAOS_ONLY: seeds?.join(',') };
+  const env = { ...process.env, NO_COLOR: '1', CHAOS_ONLY: mutation.seeds?.join(',') };
   const child = spawn(process.execPath, args, { cwd: folder, env });
   const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
   if (child.exitCode === 0) return 'SURVIVED';
