@@ -3,9 +3,11 @@ import { refKey } from '../model/instance.ts';
 import type { Approval } from '../model/remedy.ts';
 import { failureFinder } from '../remedies/meaning.ts';
 import { memberRefs } from '../remedies/targets.ts';
+import { APPROVALS_PARTITION } from '../store/approvals.ts';
 import type { HeldVersion, Hold } from '../store/holds.ts';
 import { readManifest } from '../store/manifests.ts';
 import type { Service } from '../store/service.ts';
+import { requireReadable } from '../store/table.ts';
 import { holdReader, holdsContent, holdsRelease } from './holds.ts';
 
 /** What earlier failures, halts and cancellations say against a version. Each table read is made once. */
@@ -37,6 +39,8 @@ export function openMemory(service: Service): Memory {
       const [failure] = await failuresOf(version.hash, version.image);
       if (failure) return 'This version has failed before, so only a person may approve it.';
       const [hold] = await holdsOn(version);
+      // An approval that cannot be read may be a cancellation.
+      requireReadable(service.table, APPROVALS_PARTITION);
       return hold && `${describeHold(hold)} Only a person may approve it again.`;
     },
 

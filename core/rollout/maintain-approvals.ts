@@ -76,7 +76,8 @@ async function countLeftStopped({ table }: Service): Promise<number> {
   const overdue = (await listOwedStarts(table)).filter(({ dueAt }) => dueAt <= Date.now());
   let leftStopped = 0;
   for (const owed of overdue) {
-    const row = await readRow(table, owed);
+    // An unreadable row is left out of this list, and its instance then counts as still stopped.
+    const [row] = await readRows(table, [owed]);
     const back = row?.instance.state === 'running' && row.instance.launchTime > owed.stoppedAt;
     if (back || row?.ended?.as === 'terminated') await transact(table, [deleteOwedStart(table, owed)]);
     else leftStopped++;
@@ -105,7 +106,8 @@ export async function tendApprovals(service: Service): Promise<{ instancesLeftSt
 
   await attempt('save holds', saveHolds(service));
   const memory = openMemory(service);
-  const paused = (await readPause(table)) !== undefined;
+  // A pause that cannot be read counts as one.
+  const paused = await readPause(table).then(Boolean, () => true);
   for (const approval of await readApprovals(table)) {
     if (!hasEnded(approval))
       await attempt(`maintain approval ${approval.id}`, maintainApproval(service, memory, approval, paused));
