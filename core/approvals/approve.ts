@@ -1,3 +1,4 @@
+import { hasFinding } from '../findings/verdicts.ts';
 import { newApproval, stopped } from '../model/approval-state.ts';
 import { rightsOf } from '../model/config/alerts.ts';
 import type { Config } from '../model/config.ts';
@@ -61,7 +62,7 @@ async function whyOutdated(
     if (!row || row.ended) return NOT_WATCHED;
     if (isRemedy(manifest.action))
       return changeSince(service.config, { approvalId: id }, { target, stage: 'starting' }, row)?.why;
-    return row.assessment.fingerprint === target.fingerprint ? undefined : 'The finding has changed.';
+    return hasFinding(row, target.fingerprint) ? undefined : 'The finding has changed.';
   });
   return changes.every((change) => change !== undefined) ? changes[0] : undefined;
 }
@@ -74,6 +75,9 @@ async function whyNotNow(
 ): Promise<Refused | undefined> {
   if (isRemedy(manifest.action) && service.config.mode === 'detect') {
     return refuse('detect-only', 'This deployment only detects. Set mode: remediate to apply remedies.');
+  }
+  if (manifest.action === 'snooze' && manifest.critical) {
+    return refuse('outdated', 'A critical finding cannot be snoozed. It stays open until it is accepted.');
   }
   const [pause, outdated] = await Promise.all([
     isRemedy(manifest.action) ? readPause(service.table) : undefined,

@@ -5,15 +5,14 @@ import { errorName } from '../model/errors.ts';
 import { counted } from '../model/plural.ts';
 import { MAX_TARGETS, type Remedy } from '../model/remedy.ts';
 import { hasOpenCriticalEdit, type Row } from '../model/row.ts';
-import { scopeOf } from '../model/scope.ts';
 import { contentReader } from '../remedies/content.ts';
 import { DEFINITIONS } from '../remedies/definitions.ts';
 import { obstacleTo } from '../remedies/fit.ts';
 import type { OfferContext, Proposal, Propose, Refusal } from '../remedies/interface.ts';
 import { type FindFailures, failureFinder } from '../remedies/meaning.ts';
+import { readMemberRows } from '../remedies/members.ts';
 import { desiredFailed, subjectTrack } from '../remedies/needs.ts';
 import { scalingGroupKey, targetOf, teamName } from '../remedies/targets.ts';
-import { readRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import { whyNotReplace } from './coverage.ts';
 
@@ -66,10 +65,7 @@ function whyGroupStays(
     const selected = rows.filter((other) => scalingGroupKey(other) === scalingGroupKey(row));
     const teams = uniq(selected.map((each) => teamName(config, each) ?? null));
     const seenCritical = selected.filter(hasOpenCriticalEdit).map(({ instance }) => instance.instanceId);
-    const memberRows = await readRows(
-      table,
-      members.map((instanceId) => ({ ...scopeOf(row.instance), instanceId })),
-    );
+    const memberRows = await readMemberRows(table, row.instance, members);
     return whyNotReplace(
       config,
       { teams, rule, seenCritical },

@@ -5,11 +5,12 @@ import type { InstanceRef } from '../model/instance.ts';
 import type { Job } from '../model/job.ts';
 import type { Target } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
-import { type Scope, scopeOf } from '../model/scope.ts';
+import type { Scope } from '../model/scope.ts';
 import { SECOND } from '../model/time.ts';
-import { readRow, readRows } from '../store/rows.ts';
+import { readRow } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import { type Effect, timeInPhase } from './job.ts';
+import { readMemberRows } from './members.ts';
 
 /** The row after reading the instance and its desired version anew. */
 export async function freshRow(service: Service, ref: InstanceRef): Promise<Row | undefined> {
@@ -31,8 +32,7 @@ export async function freshMembers(
   const group = target.group && (await describeGroup(target, target.group.name));
   const members = group ? replaceableMembers(group) : [];
   await checkInstances(service, target, members);
-  const refs = members.map((instanceId) => ({ ...scopeOf(target), instanceId }));
-  return { members, rows: await readRows(service.table, refs) };
+  return { members, rows: await readMemberRows(service.table, target, members) };
 }
 
 /** The read that lets a finding close. If it fails, the finding stays open until the next one. */

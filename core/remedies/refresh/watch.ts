@@ -12,7 +12,6 @@ import type { Job } from '../../model/job.ts';
 import { scopeOf } from '../../model/scope.ts';
 import { MINUTE } from '../../model/time.ts';
 import { updateApproval } from '../../store/approvals.ts';
-import { readRows } from '../../store/rows.ts';
 import type { Objection } from '../job.ts';
 import {
   conclude,
@@ -26,6 +25,7 @@ import {
   timeInPhase,
 } from '../job.ts';
 import { recordFailure } from '../meaning.ts';
+import { readMemberRows } from '../members.ts';
 import type { GroupGoal } from '../targets.ts';
 
 const FAILURES: Record<string, string> = {
@@ -50,10 +50,7 @@ async function whyCancel({ service, remedy, askGate }: JobContext, job: Job): Pr
   const launches = group && (await launchedVersion(target, group));
   if (!group || (launches !== refresh?.launched && launches !== goal.version)) return SUPERSEDED;
   const members = intersection(replaceableMembers(group), refresh?.members ?? target.group?.members ?? []);
-  const rows = await readRows(
-    service.table,
-    members.map((instanceId) => ({ ...scopeOf(target), instanceId })),
-  );
+  const rows = await readMemberRows(service.table, target, members);
   return askGate({ remedy, target, stage: 'outlasting', members, rows });
 }
 
