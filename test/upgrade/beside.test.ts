@@ -66,7 +66,7 @@ it("keeps a critical edit behind a lost source when the release's code rewrites 
   const critical = postsAbout(id).filter(({ channel }) => channel === SLACK.securityChannel);
   expect(critical.map(textOf)).toEqual([expect.not.stringContaining('Resolved')]);
   expect((await t.row(id)).knowledge.changes).toMatchObject([
-    { critical: true, write: { actor: { name: 'bob' } } },
+    { critical: true, write: { actor: { name: 'bob (IAM user)' } } },
   ]);
 });
 
