@@ -1,6 +1,6 @@
 import { groupBy, sortBy } from 'es-toolkit';
 import { type Offers, offersFor } from '../../core/approvals/offers.ts';
-import { commandLine } from '../../core/channels/alert-wording.ts';
+import { commandLine } from '../../core/channels/format.ts';
 import type { Judgement } from '../../core/checks/assess.ts';
 import { shortHash } from '../../core/checks/words.ts';
 import { reportedVerdicts, verdictsOf } from '../../core/findings/verdicts.ts';

@@ -4,14 +4,10 @@ import { topicOf } from '../checks/index.ts';
 import type { Cause, Outcome } from '../model/group.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { counted } from '../model/plural.ts';
-import { isoTime } from '../model/time.ts';
 import { type Alert, isNote, openMembers, totalMembers } from './alert-view.ts';
+import { number } from './format.ts';
 
 // Plain text for every destination. Titles hold only our own words; the rest may quote users' text.
-
-export const number = (value: number): string => value.toLocaleString('en-US');
-
-export const utcMinute = (at: number): string => `${isoTime(at).slice(0, 16).replace('T', ' ')} UTC`;
 
 /** The icon, headlines and consequence that the alert's check gives it. */
 export const wordsFor = ({ cause, evidence }: Alert): Topic => topicOf(cause, evidence?.subject === 'script');
@@ -96,8 +92,4 @@ export function consoleUrl({ region, instanceId }: InstanceRef): string {
   if (region.startsWith('us-gov-')) host = 'console.amazonaws-us-gov.com';
   if (region.startsWith('cn-')) host = 'console.amazonaws.cn';
   return `https://${host}/ec2/home?region=${region}#InstanceDetails:instanceId=${instanceId}`;
-}
-
-export function commandLine(homeRegion: string | undefined, ...words: string[]): string {
-  return ['userdata-drift', ...words, ...(homeRegion ? ['--region', homeRegion] : [])].join(' ');
 }

@@ -5,11 +5,11 @@ import { LABELS, targetNoun } from '../approvals/words.ts';
 import type { Config } from '../model/config.ts';
 import { counted } from '../model/plural.ts';
 import { type Approval, awaitsNotice } from '../model/remedy.ts';
-import { commandLine, utcMinute } from './alert-wording.ts';
+import { commandLine, utcMinute } from './format.ts';
 
 // Plain text about an approval, for every destination.
 
-export interface Command {
+export interface SuggestedCommand {
   purpose: string;
   line: string;
 }
@@ -50,9 +50,9 @@ export const awaitsCommand = ({ state, approvers }: Approval): boolean =>
 export function approvalCommands(
   approval: Approval,
   homeRegion?: string,
-): { goOn?: Command; stop?: Command } {
+): { goOn?: SuggestedCommand; stop?: SuggestedCommand } {
   const available = controlsFor(approval);
-  const command = (purpose: string, name: string, ...flags: string[]): Command => {
+  const command = (purpose: string, name: string, ...flags: string[]): SuggestedCommand => {
     return { purpose, line: commandLine(homeRegion, name, approval.id, ...flags) };
   };
   const stop = available.cancel ? command('To stop', 'cancel') : undefined;
@@ -66,7 +66,7 @@ export function approvalCommands(
   return { goOn: command(purpose, 'approve'), stop };
 }
 
-export const describeCommand = ({ purpose, line }: Command): string => `${purpose}: ${line}`;
+export const describeCommand = ({ purpose, line }: SuggestedCommand): string => `${purpose}: ${line}`;
 
 /** For the terminal: what to type when an approval waits for a person. */
 export function nextCommand(approval: Approval): string | undefined {

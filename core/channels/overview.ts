@@ -3,7 +3,8 @@ import { topicOf } from '../checks/index.ts';
 import type { Cause } from '../model/group.ts';
 import { counted } from '../model/plural.ts';
 import { STATUSES, type Status } from '../model/status.ts';
-import { causeLabel, number } from './alert-wording.ts';
+import { causeLabel } from './alert-wording.ts';
+import { number } from './format.ts';
 
 /** An open alert, as one line of a list. */
 export interface Entry {

@@ -7,17 +7,7 @@ import type { Approval } from '../model/remedy.ts';
 import { isoTime } from '../model/time.ts';
 import type { Service } from '../store/service.ts';
 import { type Alert, openMembers } from './alert-view.ts';
-import {
-  causeLabel,
-  commandLine,
-  consoleUrl,
-  number,
-  tally,
-  title,
-  unreviewedWarning,
-  utcMinute,
-  wordsFor,
-} from './alert-wording.ts';
+import { causeLabel, consoleUrl, tally, title, unreviewedWarning, wordsFor } from './alert-wording.ts';
 import {
   approvalCommands,
   approvalTitle,
@@ -28,6 +18,7 @@ import {
 import type { Channel } from './channel.ts';
 import { type AlertChange, changeOf, sendIfNews } from './delivery-timing.ts';
 import { alertEvents, approvalEvent, EVENT_VERSION } from './events.ts';
+import { commandLine, number, utcMinute } from './format.ts';
 import { announceOnce, milestoneOf } from './milestones.ts';
 import { entryLabel, entryTitle, type Overview, worstFirst } from './overview.ts';
 

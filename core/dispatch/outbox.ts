@@ -76,14 +76,14 @@ async function attempt(
   name: DestinationName,
 ): Promise<DestinationState> {
   const before = entry.delivery.destinations[name];
-  const memo = { ...(before?.memo ?? entry.firstCheckpoint) };
+  const checkpoint = { ...(before?.memo ?? entry.firstCheckpoint) };
   // A lease that ran out shows that its holder died, perhaps after it had sent something newer.
-  if (entry.delivery.leasedUntil) memo.sent = undefined;
+  if (entry.delivery.leasedUntil) checkpoint.sent = undefined;
   try {
-    const again = await entry.destinations[name]?.(memo);
-    if (typeof again === 'number') return { memo, notBefore: again };
+    const again = await entry.destinations[name]?.(checkpoint);
+    if (typeof again === 'number') return { memo: checkpoint, notBefore: again };
     return {
-      memo,
+      memo: checkpoint,
       delivered: entry.revision,
       notBefore: entry.minInterval > 0 ? Date.now() + entry.minInterval : undefined,
     };
@@ -92,7 +92,7 @@ async function attempt(
     const { since = Date.now(), tries = 0 } = before?.failing ?? {};
     log.warn('Could not deliver', { id: entry.delivery.id, destination: name, problem, tries: tries + 1 });
     const notBefore = Date.now() + retryDelay(error, tries + 1);
-    return { memo, notBefore, failing: { since, tries: tries + 1, problem } };
+    return { memo: checkpoint, notBefore, failing: { since, tries: tries + 1, problem } };
   }
 }
 

@@ -70,6 +70,7 @@ export const destinationStateSchema = z.object({
   delivered: z.string().optional(),
   notBefore: z.number().optional(),
   failing: z.object({ since: z.number(), tries: z.number(), problem: z.string() }).optional(),
+  /** Its checkpoint. */
   memo: checkpointSchema,
 });
 export type DestinationState = z.infer<typeof destinationStateSchema>;

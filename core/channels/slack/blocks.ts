@@ -9,10 +9,10 @@ export interface Message {
 
 /** What a click asks for. A button's value is a manifest's id for `approve`, and an approval's otherwise. */
 export const VERBS = ['approve', 'cancel', 'continue'] as const;
-export type Verb = (typeof VERBS)[number];
+export type ButtonVerb = (typeof VERBS)[number];
 
 export interface ButtonSpec {
-  verb: Verb;
+  verb: ButtonVerb;
   /** Tells apart the buttons of one message that have the same verb. */
   name: string;
   label: string;

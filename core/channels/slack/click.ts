@@ -1,9 +1,9 @@
 import { attempt, compact } from 'es-toolkit';
 import * as z from 'zod';
-import { VERBS, type Verb } from './blocks.ts';
+import { type ButtonVerb, VERBS } from './blocks.ts';
 
 export interface Click {
-  verb: Verb;
+  verb: ButtonVerb;
   value: string;
   user: { id: string; name?: string };
   /** The workspace, and the Enterprise organization that it is part of. */

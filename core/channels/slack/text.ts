@@ -1,5 +1,5 @@
 import { epochSeconds } from '../../model/time.ts';
-import { utcMinute } from '../alert-wording.ts';
+import { utcMinute } from '../format.ts';
 
 // Everything that users wrote passes through this file on its way into mrkdwn. Limits count the escaped text.
 

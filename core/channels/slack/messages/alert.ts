@@ -2,16 +2,8 @@ import type { KnownBlock } from '@slack/types';
 import { uniq } from 'es-toolkit';
 import type { Member } from '../../../model/group.ts';
 import { type Alert, type AlertDetails, openMembers, showsDiff, totalMembers } from '../../alert-view.ts';
-import {
-  commandLine,
-  consoleUrl,
-  endingOf,
-  number,
-  tally,
-  title,
-  unreviewedWarning,
-  wordsFor,
-} from '../../alert-wording.ts';
+import { consoleUrl, endingOf, tally, title, unreviewedWarning, wordsFor } from '../../alert-wording.ts';
+import { commandLine, number } from '../../format.ts';
 import { context, header, type Message, section } from '../blocks.ts';
 import { code, link, mentionAll, prose, time } from '../text.ts';
 import { choiceBlocks } from './choices.ts';

@@ -6,8 +6,8 @@ import {
   approvalCommands,
   approvalTitle,
   awaitsCommand,
-  type Command,
   describeEarliestStart,
+  type SuggestedCommand,
   targetCount,
   waitsForPerson,
 } from '../../approval-wording.ts';
@@ -79,7 +79,7 @@ function controls(approval: Approval): ButtonSpec[] {
   ].filter((button) => button !== false);
 }
 
-const shown = ({ purpose, line }: Command): string => `${purpose}: ${code(line, 120)}`;
+const shown = ({ purpose, line }: SuggestedCommand): string => `${purpose}: ${code(line, 120)}`;
 
 function footer(approval: Approval, { accountId, alertUrl, isFinal }: ApprovalContext): string {
   return [

@@ -5,7 +5,7 @@ import { isDisruptive } from '../../../approvals/words.ts';
 import { counted } from '../../../model/plural.ts';
 import { hasEnded, isRemedy } from '../../../model/remedy.ts';
 import { type Alert, type Choice, type Choices, openMembers } from '../../alert-view.ts';
-import { commandLine, number } from '../../alert-wording.ts';
+import { commandLine, number } from '../../format.ts';
 import { actions, type ButtonSpec, context, section } from '../blocks.ts';
 import { code, fence, fencedLine, plain, prose, takeFitting } from '../text.ts';
 import { progressLine, stopButton } from './approval.ts';

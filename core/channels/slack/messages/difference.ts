@@ -1,7 +1,7 @@
 import type { KnownBlock } from '@slack/types';
 import { counted } from '../../../model/plural.ts';
 import { type Alert, type Difference, showsEdit } from '../../alert-view.ts';
-import { number } from '../../alert-wording.ts';
+import { number } from '../../format.ts';
 import { context, section } from '../blocks.ts';
 import { clip, code, fence, fencedLine, prose, takeFitting } from '../text.ts';
 import type { Size } from './size.ts';

@@ -2,7 +2,8 @@ import type { KnownBlock } from '@slack/types';
 import { uniq } from 'es-toolkit';
 import { describeActor } from '../../../model/actor.ts';
 import { type Alert, openMembers } from '../../alert-view.ts';
-import { number, shortVersion, wordsFor } from '../../alert-wording.ts';
+import { shortVersion, wordsFor } from '../../alert-wording.ts';
+import { number } from '../../format.ts';
 import { fields } from '../blocks.ts';
 import { code, takeFitting, time } from '../text.ts';
 

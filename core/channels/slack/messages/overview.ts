@@ -1,7 +1,7 @@
 import { chunk } from 'es-toolkit';
 import { topicOf } from '../../../checks/index.ts';
 import { counted } from '../../../model/plural.ts';
-import { commandLine } from '../../alert-wording.ts';
+import { commandLine } from '../../format.ts';
 import { type Entry, entryLabel, entryTitle, type Overview, worstFirst } from '../../overview.ts';
 import { context, header, type Message, section } from '../blocks.ts';
 import { code, link, prose, takeFitting, time } from '../text.ts';
