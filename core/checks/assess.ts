@@ -3,7 +3,7 @@ import type { Knowledge, Subject } from '../model/knowledge.ts';
 import { type Assessment, STATUSES, type Status } from '../model/status.ts';
 import { sha256 } from '../userdata/hash.ts';
 import type { Verdict } from './check.ts';
-import { CHECKS, TOPIC_NAMES, topicOf } from './index.ts';
+import { CHECKS, isTopic, topicOf } from './index.ts';
 
 export { ranIsDesired } from './ran.ts';
 
@@ -29,7 +29,7 @@ export function judgeAll(knowledge: Knowledge, now: number): Judgement[] {
 export const isNote = ({ status }: Verdict): boolean => topicOf({ topic: status }).alerts === 'never';
 
 export const opensFinding = (verdict: Verdict): boolean =>
-  TOPIC_NAMES.includes(verdict.status) && !isNote(verdict);
+  isTopic(verdict.status) && !isNote(verdict);
 
 const precedence = ({ status }: Verdict): number => STATUSES.indexOf(status as Status);
 

@@ -23,6 +23,10 @@ const UNKNOWN: Topic = {
 
 export const TOPIC_NAMES = [...new Set(CHECKS.flatMap(({ topics }) => Object.keys(topics))), 'unknown'];
 
+/** True for a status that some check announces, as opposed to one such as `in-sync`. */
+export const isTopic = (status: string): boolean =>
+  status === 'unknown' || CHECKS.some(({ topics }) => status in topics);
+
 /** How a cause is announced. A topic that this release does not have is announced as `unknown`. */
 export function topicOf({ topic, critical }: { topic: string; critical?: boolean }, isScript = false): Topic {
   const candidates = isScript ? [script, ...CHECKS] : CHECKS;

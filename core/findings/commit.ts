@@ -1,5 +1,5 @@
 import { compact, isEqual, uniqBy } from 'es-toolkit';
-import { TOPIC_NAMES } from '../checks/index.ts';
+import { isTopic } from '../checks/index.ts';
 import type { Member } from '../model/group.ts';
 import type { Note } from '../model/history.ts';
 import { refOf } from '../model/instance.ts';
@@ -31,7 +31,7 @@ function departureOf(earlier: Finding, row: Row, decided: Row): Omit<NonNullable
 
   const status = earlier.cause.topic === 'unknown' ? undefined : answerTo(earlier, verdictsOf(row))?.status;
   if (status === 'in-sync' || status === 'patched') return { outcome: status };
-  return { outcome: status && status !== 'unknown' && TOPIC_NAMES.includes(status) ? 'moved' : 'cleared' };
+  return { outcome: status && status !== 'unknown' && isTopic(status) ? 'moved' : 'cleared' };
 }
 
 function alertWrites(
