@@ -3,6 +3,7 @@ import type { Scope } from '../../core/model/scope.ts';
 import { listRows } from '../../core/store/rows.ts';
 import type { Service } from '../../core/store/service.ts';
 import { checkDeadLetters, redrive } from './dead-letters.ts';
+import { checkDesiredVersions } from './desired-versions.ts';
 import { checkEventBus, checkEvents } from './events.ts';
 import { checkAlarmTopic, checkDeliveries, checkRecords, checkRemedies, checkSweep } from './operation.ts';
 import { type Diagnosis, type DoctorResult, diagnose } from './result.ts';
@@ -40,6 +41,7 @@ export async function runChecks(service: Service, actions: DoctorActions): Promi
     ...(actions.testAlert ? [diagnose('test-alert', () => sendTestAlerts(service))] : []),
     ...(eventBus ? [diagnose('event-bus', () => checkEventBus(deployment, eventBus))] : []),
     diagnose('sources', async () => checkSourceAccess(await rows())),
+    diagnose('lint', async () => checkDesiredVersions(service, await rows())),
     ...config.sources.buckets.map((bucket) =>
       diagnose('source-bucket', () => checkSourceBucket(deployment, bucket)),
     ),
