@@ -28,8 +28,7 @@ export function judgeAll(knowledge: Knowledge, now: number): Judgement[] {
 /** True for a verdict that is worth recording in the history, and is no reason to alert. */
 export const isNote = ({ status }: Verdict): boolean => topicOf({ topic: status }).alerts === 'never';
 
-export const opensFinding = (verdict: Verdict): boolean =>
-  isTopic(verdict.status) && !isNote(verdict);
+export const opensFinding = (verdict: Verdict): boolean => isTopic(verdict.status) && !isNote(verdict);
 
 const precedence = ({ status }: Verdict): number => STATUSES.indexOf(status as Status);
 

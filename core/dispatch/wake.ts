@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { tendApprovals } from '../rollout/maintain-approvals.ts';
+import { maintainApprovals } from '../rollout/maintain-approvals.ts';
 import { redrawAlert } from '../store/deliveries.ts';
 import { deliverAll, deliverOne } from './dispatch.ts';
 import type { Invocation } from './invocation.ts';
@@ -23,11 +23,11 @@ export type Measure = (name: 'UndeliveredAlerts' | 'InstancesLeftStopped', value
 export async function followWake(invocation: Invocation, body: string, measure: Measure): Promise<void> {
   const { service } = invocation;
   const wake = wakeSchema.parse(JSON.parse(body));
-  const maintainApprovals = async () =>
-    measure('InstancesLeftStopped', (await tendApprovals(service)).instancesLeftStopped);
+  const maintainAndReport = async () =>
+    measure('InstancesLeftStopped', (await maintainApprovals(service)).instancesLeftStopped);
   switch (wake.kind) {
     case 'tend':
-      return maintainApprovals();
+      return maintainAndReport();
     case 'redraw':
       return redrawAlert(service.table, wake.groupId);
     case 'deliver':
@@ -35,7 +35,7 @@ export async function followWake(invocation: Invocation, body: string, measure: 
     case 'sweep': {
       const deliverWhatLags = async () => measure('UndeliveredAlerts', await deliverAll(invocation));
       // Each runs to its end whatever becomes of the other: Lambda would freeze one that was left behind.
-      const results = await Promise.allSettled([maintainApprovals(), deliverWhatLags()]);
+      const results = await Promise.allSettled([maintainAndReport(), deliverWhatLags()]);
       const failure = results.find((result) => result.status === 'rejected');
       if (failure) throw failure.reason;
     }

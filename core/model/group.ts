@@ -4,7 +4,7 @@ import { instanceRefSchema } from './instance.ts';
 /** What the findings of one alert have in common. One cause is one message. */
 export const causeSchema = z.object({
   /** The findings' status: `unknown`, or a topic of one of the checks. */
-  topic: z.enum(['modified', 'failed', 'outdated', 'not-run', 'unknown', 'public-ip-lost']),
+  topic: z.string(),
   team: z.string().optional(),
   /** Absent when no Slack channel is configured. */
   channel: z.string().optional(),

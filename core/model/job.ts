@@ -107,9 +107,12 @@ export const executionSchema = z.object({
 });
 export type Execution = z.infer<typeof executionSchema>;
 
-/** What the remediate function is invoked with. */
+/**
+ * What the remediate function is invoked with: a rollout's execution (`leg` is its number), or overdue work
+ * (`chores`). The names are format 1's, because during a deployment either release may invoke the other.
+ */
 export const workSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('rollout'), approvalId: z.string(), number: z.number() }),
-  z.object({ kind: z.literal('overdue') }),
+  z.object({ kind: z.literal('rollout'), approvalId: z.string(), leg: z.number() }),
+  z.object({ kind: z.literal('chores') }),
 ]);
 export type Work = z.infer<typeof workSchema>;

@@ -97,7 +97,7 @@ async function applyRules(service: Service): Promise<void> {
 }
 
 /** Picks up whatever an event should have set going, and ends what has lapsed. Called after every sweep. */
-export async function tendApprovals(service: Service): Promise<{ instancesLeftStopped: number }> {
+export async function maintainApprovals(service: Service): Promise<{ instancesLeftStopped: number }> {
   const { config, deployment, log, table } = service;
   // Nothing below may keep the count of stopped instances from being reported.
   const instancesLeftStopped = await countLeftStopped(service);
@@ -119,7 +119,7 @@ export async function tendApprovals(service: Service): Promise<{ instancesLeftSt
   if (config.mode === 'remediate' && (instancesLeftStopped > 0 || (storeIsDue && !paused))) {
     await attempt(
       'start overdue work',
-      startExecution(deployment, `overdue-${randomUUID()}`, { kind: 'overdue' }),
+      startExecution(deployment, `overdue-${randomUUID()}`, { kind: 'chores' }),
     );
   }
   await attempt('apply the rules', applyRules(service));

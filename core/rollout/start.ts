@@ -29,7 +29,7 @@ async function ensureExecution({ table, deployment }: Service, { id, wave }: App
   await startExecution(deployment, `${id}-${execution.leg}`, {
     kind: 'rollout',
     approvalId: id,
-    number: execution.leg,
+    leg: execution.leg,
   });
 }
 

@@ -13,13 +13,13 @@ export async function carryOut(
   durable: Pick<DurableContext, 'step' | 'wait'>,
   connect: () => Promise<Service>,
 ): Promise<void> {
-  if (work.kind === 'overdue') {
+  if (work.kind === 'chores') {
     await durable.step('overdue', async () => doOverdueWork(await connect()));
     return;
   }
   for (let turn = 1; turn <= TURNS_PER_EXECUTION; turn++) {
     const seconds = await durable.step(`turn-${turn}`, async () =>
-      takeTurn(await connect(), work.approvalId, work.number, turn === TURNS_PER_EXECUTION),
+      takeTurn(await connect(), work.approvalId, work.leg, turn === TURNS_PER_EXECUTION),
     );
     if (seconds === 0) return;
     await durable.wait(`wait-${turn}`, { seconds });

@@ -158,6 +158,8 @@ export function findStaleMutations(): string[] {
   return MUTATIONS.flatMap(replacementsOf).flatMap(({ file, from }) => {
     const text = existsSync(projectPath(file)) ? readFileSync(projectPath(file), 'utf8') : '';
     const count = text.split(from).length - 1;
-    return count === 1 ? [] : `${file} has "${from}" ${count} times, not once. Update test/chaos/mutation-list.ts.`;
+    return count === 1
+      ? []
+      : `${file} has "${from}" ${count} times, not once. Update test/chaos/mutation-list.ts.`;
   });
 }

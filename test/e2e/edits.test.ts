@@ -16,7 +16,11 @@ const sb = useSandbox({
     mode: 'remediate',
     regions: [AWAY],
     grace: { instanceMinutes: 0, groupMinutes: 0 },
-    slack: { ...SLACK_CONFIG, securityChannel: SLACK.securityChannel, securityApprovers: ['U0SEC', 'U0SEC2'] },
+    slack: {
+      ...SLACK_CONFIG,
+      securityChannel: SLACK.securityChannel,
+      securityApprovers: ['U0SEC', 'U0SEC2'],
+    },
     teams: [{ name: 'db', tags: { team: 'db' }, secondApprover: true }],
     rollout: { bakeMinutes: 0.5, betweenWavesMinutes: 0 },
     autoRemediate: [

@@ -40,12 +40,16 @@ export function alertHelpers(sb: Sandbox) {
     });
 
   async function outdatedUnderRule(name: string) {
-    const ids = await inSync(name);
-    await sb.ec2.setAttributes(ids, { IamInstanceProfile: { Arn: `arn:aws:iam::${ACCOUNT}:instance-profile/web` } });
-    await sb.sweep();
+    await sb.publish(name, script(name, 1));
+    const id = await sb.ec2.launch({
+      userData: script(name, 1),
+      tags: { Name: name, 'userdata-drift:desired': name, 'userdata-drift:allow': 'run' },
+      attributes: { IamInstanceProfile: { Arn: `arn:aws:iam::${ACCOUNT}:instance-profile/web` } },
+    });
+    await sb.settle();
     await sb.publish(name, script(name, 2));
     await sb.advance(GRACE);
-    return ids[0];
+    return id;
   }
 
   /** Edits a stopped instance, and runs no function. */

@@ -52,8 +52,15 @@ const ruleSchema = z.strictObject({
     .min(1)
     .max(1000)
     .default(10)
-    .describe('The most instances it changes for one content, and for one release. The rest wait for a person.'),
-  delayMinutes: z.number().min(0).max(1440).default(10).describe('How long people have to cancel, from when its notice is delivered.'),
+    .describe(
+      'The most instances it changes for one content, and for one release. The rest wait for a person.',
+    ),
+  delayMinutes: z
+    .number()
+    .min(0)
+    .max(1440)
+    .default(10)
+    .describe('How long people have to cancel, from when its notice is delivered.'),
 });
 export type Rule = z.output<typeof ruleSchema>;
 
@@ -75,7 +82,9 @@ export const remedyFields = {
         .array(z.string().min(1))
         .max(10)
         .default([])
-        .describe('CloudWatch alarms that halt a rollout unless they are OK: names in the home Region, or ARNs.'),
+        .describe(
+          'CloudWatch alarms that halt a rollout unless they are OK: names in the home Region, or ARNs.',
+        ),
       scriptTimeoutMinutes: z.int().min(1).max(480).default(30).describe('How long a script may run.'),
     })
     .prefault({})

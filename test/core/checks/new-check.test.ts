@@ -43,7 +43,8 @@ const inSync = {
   findings: {},
 };
 const occasion = { config: configSchema.parse({}), now: 1000, freshRead: true };
-const seeing = (row, full) => reconcile({ ...row, knowledge: facts.write(row.knowledge, full) }, row, occasion);
+const seeing = (row, full) =>
+  reconcile({ ...row, knowledge: facts.write(row.knowledge, full) }, row, occasion);
 
 it("gives a check that is only in the list an alert, words and an exit code, and leaves format 1's fields alone", () => {
   const row = seeing(inSync, { mount: '/var' });
