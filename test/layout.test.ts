@@ -5,6 +5,7 @@ import { expect, it } from 'vitest';
 /** A folder imports only from those before it. */
 const CORE = [
   'userdata',
+  'boot',
   'model',
   'aws',
   'store',

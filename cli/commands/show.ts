@@ -16,6 +16,7 @@ import { decode } from '../../core/userdata/decode.ts';
 import { diff } from '../../core/userdata/diff.ts';
 import { type AwsOptions, openService } from '../support/connect.ts';
 import type { ExitCode } from '../support/exit.ts';
+import { describeImage } from '../support/images.ts';
 import {
   colourStatus,
   describeSides,
@@ -70,6 +71,7 @@ function factLines(row: Row, report: InstanceReport, pending: PendingStore | und
     Stored: row.assessment.subject === 'script' ? 'a thin bootstrap, which fetches the script' : stored,
     Waiting: pending && describePending(pending),
     Ran: report.ranEvidence,
+    Image: describeImage(report.image),
     Changed:
       report.changedAt &&
       `${report.changedAt}, by ${report.changedBy ?? 'someone whom CloudTrail has not named'}`,

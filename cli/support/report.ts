@@ -11,6 +11,7 @@ import type { Row } from '../../core/model/row.ts';
 import { STATUSES, type Status } from '../../core/model/status.ts';
 import { isoTime } from '../../core/model/time.ts';
 import { EXIT, type ExitCode } from './exit.ts';
+import { type ImageReport, imageCell, imageReportOf, summarizeImages } from './images.ts';
 import { sourceOf } from './selection.ts';
 import { oneLine, printTable } from './table.ts';
 import { colour } from './terminal.ts';
@@ -49,6 +50,7 @@ export interface InstanceReport {
   quiet: string | null;
   /** From every check, whichever gives `status`. */
   findings: FindingReport[];
+  image: ImageReport;
 }
 
 type Judged = Pick<Row, 'instance' | 'knowledge' | 'assessment'> &
@@ -102,6 +104,7 @@ export function reportOf(judged: Judged): InstanceReport {
     },
     quiet: ended?.as ?? finding?.quiet ?? null,
     findings: reports,
+    image: imageReportOf(knowledge),
   };
 }
 
@@ -169,15 +172,17 @@ export function printReports(reports: InstanceReport[], { all }: { all: boolean 
   for (const [reason, alike] of Object.entries(groupBy(ordered, (line) => line.reason))) {
     console.log(oneLine(reason));
     printTable(
-      ['STATUS', 'INSTANCE', 'REGION', 'NAME', 'SOURCE', 'LAST RAN', 'CHANGED BY'],
+      ['STATUS', 'INSTANCE', 'REGION', 'NAME', 'SOURCE', 'LAST RAN', 'IMAGE', 'CHANGED BY'],
       alike.map((line) => {
-        const { instanceId, region, name, source, ran } = line.report;
-        const cells = [instanceId, region, name, source, RAN_CELLS[ran], line.changedBy];
+        const { instanceId, region, name, source, ran, image } = line.report;
+        const cells = [instanceId, region, name, source, RAN_CELLS[ran], imageCell(image), line.changedBy];
         return [colourStatus(line), ...cells.map((cell) => oneLine(cell ?? '-'))];
       }),
     );
     console.log();
   }
+  const images = summarizeImages(reports.map(({ image }) => image));
+  if (images) console.log(images);
   const isWhole = new Set(lines.map(({ report }) => report)).size === reports.length;
   const hidden = isWhole ? '' : ' Pass --all to list every one.';
   console.log(

@@ -6,7 +6,7 @@ import { UserError } from '../../core/model/errors.ts';
 import { INSTANCE_ID } from '../../core/model/instance.ts';
 import { subjectSchema, trackOf } from '../../core/model/knowledge.ts';
 import type { Row } from '../../core/model/row.ts';
-import { STATUSES } from '../../core/model/status.ts';
+import { STATUSES, statusSchema } from '../../core/model/status.ts';
 import type { FindingFilter } from '../../core/store/fleet-snoozes.ts';
 import { listRows, readRows } from '../../core/store/rows.ts';
 import type { Service } from '../../core/store/service.ts';
@@ -121,6 +121,9 @@ export async function selectRows(
     requireKnownNames(names, filters);
   }
 
+  // A topic such as image-outdated is never an instance's status, so naming it means the finding.
+  const isNamed = ({ status }: { status: string }): boolean =>
+    !statusSchema.safeParse(status).success && filter.statuses?.includes(status) === true;
   const fits = (row: Row): boolean => {
     const { status, subject } = row.assessment;
     // An instance that is in sync is so in its user data and in its script, so either's names select it.
@@ -129,7 +132,7 @@ export async function selectRows(
     return (
       (ids.length > 0 || !row.ended) &&
       (subjects.some((each) => fitsRow({ status, subject: each })) ||
-        (byAnyFinding && reportedVerdicts(row).some(fitsRow)))
+        reportedVerdicts(row).some((verdict) => (byAnyFinding || isNamed(verdict)) && fitsRow(verdict)))
     );
   };
   return sortBy(rows.filter(fits), [

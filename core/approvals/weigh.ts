@@ -5,6 +5,7 @@ import { errorName } from '../model/errors.ts';
 import { counted } from '../model/plural.ts';
 import { MAX_TARGETS, type Remedy } from '../model/remedy.ts';
 import { hasOpenCriticalEdit, type Row } from '../model/row.ts';
+import { createSharedReads } from '../model/shared-reads.ts';
 import { contentReader } from '../remedies/content.ts';
 import { DEFINITIONS } from '../remedies/definitions.ts';
 import { obstacleTo } from '../remedies/fit.ts';
@@ -38,11 +39,7 @@ const proposalOf = memoize(
 
 /** What weighing these rows needs to know besides. Each fact is read on first use, and once for all remedies. */
 export function gatherFacts(service: Service, rows: Row[]): OfferFacts {
-  const reads = new Map<string, Promise<unknown>>();
-  function shared<Value>(key: string, read: () => Promise<Value>): Promise<Value> {
-    if (!reads.has(key)) reads.set(key, read());
-    return reads.get(key) as Promise<Value>;
-  }
+  const shared = createSharedReads();
   return { service, rows, shared, content: contentReader(service), failuresOf: failureFinder(service) };
 }
 

@@ -9,7 +9,7 @@ import { ec2 } from './ec2.ts';
 /** Half of what EC2 allows: parsing a reply's XML is what sets a function's peak memory. */
 const PAGE_SIZE = 500;
 const BATCH_SIZE = 1000;
-const MAX_FILTER_VALUES = 200;
+export const MAX_FILTER_VALUES = 200;
 
 function toInstance(scope: Scope, found: Ec2Instance): Instance {
   const tags = Object.fromEntries((found.Tags ?? []).map(({ Key = '', Value = '' }) => [Key, Value]));
@@ -24,6 +24,7 @@ function toInstance(scope: Scope, found: Ec2Instance): Instance {
     state: found.State?.Name,
     platform: found.Platform?.toLowerCase() === 'windows' ? 'windows' : 'linux',
     instanceType: found.InstanceType,
+    imageId: found.ImageId,
     launchTime: found.LaunchTime?.getTime(),
     firstLaunchTime: primary?.Attachment?.AttachTime?.getTime(),
     rootVolumeId: root?.Ebs?.VolumeId,

@@ -2,6 +2,7 @@ import { sumBy, uniq } from 'es-toolkit';
 import type { Topic } from '../checks/check.ts';
 import { topicOf } from '../checks/index.ts';
 import type { Cause, Outcome } from '../model/group.ts';
+import { IMAGE_ID } from '../model/image.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { counted } from '../model/plural.ts';
 import { type Alert, isNote, openMembers, totalMembers } from './alert-view.ts';
@@ -85,7 +86,7 @@ export function causeLabel({ release, source, version, reason }: Cause): string 
 
 /** S3's version ids and hashes are long, and their start is enough to tell two apart. */
 export const shortVersion = (version: string): string =>
-  version.length > 12 ? version.slice(0, 8) : version;
+  version.length > 12 && !IMAGE_ID.test(version) ? version.slice(0, 8) : version;
 
 export function consoleUrl({ region, instanceId }: InstanceRef): string {
   let host = `${region}.console.aws.amazon.com`;

@@ -1,9 +1,11 @@
 import type * as z from 'zod';
 import type { Pace } from '../aws/pace.ts';
 import type { Resolution, Resolver } from '../desired/resolver.ts';
+import type { Config } from '../model/config.ts';
 import type { Cause } from '../model/group.ts';
 import type { Instance } from '../model/instance.ts';
 import type { Knowledge, Subject } from '../model/knowledge.ts';
+import type { SharedReads } from '../model/shared-reads.ts';
 import type { Assessment } from '../model/status.ts';
 import type { Library } from './library.ts';
 
@@ -19,6 +21,8 @@ export interface Check {
   gather(knowledge: Knowledge, context: GatherContext): Promise<Knowledge>;
   /** Pure. Undefined when the check has nothing to say. */
   judge(knowledge: Knowledge, now: number): Verdict | undefined;
+  /** The sources whose change calls for another look, as `watchKey` names them. */
+  watches?(knowledge: Knowledge): string[];
   /** Records an Accept in the check's facts. Without it, a finding stays accepted until its cause changes. */
   accept?(knowledge: Knowledge, verdict: Verdict, acceptance: Acceptance): Knowledge;
 }
@@ -30,6 +34,11 @@ export interface Acceptance {
 
 /** What the checks of a batch of instances in one scope share. */
 export interface Surroundings {
+  /** Absent in `scan`, which needs no deployment. */
+  config?: Config;
+  /** Every instance of the batch, so that one call can describe them all. */
+  batch: Instance[];
+  shared: SharedReads;
   resolver: Resolver;
   library: Library;
   pace: Pace;
@@ -44,6 +53,8 @@ export interface GatherContext extends Surroundings {
   /** What the previous look saw. There is no instance on a first look. */
   previous: { instance?: Instance | undefined; knowledge: Knowledge };
   now: number;
+  /** True in a sweep, which is the time to read what changes with no event. */
+  inSweep: boolean;
 }
 
 export interface Verdict extends Pick<Assessment, 'reason' | 'change'> {

@@ -13,6 +13,8 @@ export interface Look {
   /** Whether to read the stored user data, or go by the last read. */
   read: boolean;
   writes: Write[];
+  /** Set when the look is part of a sweep. */
+  sweep?: object | undefined;
 }
 
 async function readStored(
@@ -45,7 +47,7 @@ export async function gather(
 ): Promise<Knowledge> {
   const withWrites = addWrites(previous.knowledge, look.writes);
   let knowledge = look.read ? await readStored(withWrites, instance, around) : attribute(withWrites);
-  const context = { ...around, instance, previous, now: Date.now() };
+  const context = { ...around, instance, previous, now: Date.now(), inSweep: look.sweep !== undefined };
   for (const check of CHECKS) knowledge = await check.gather(knowledge, context);
   return knowledge;
 }

@@ -1,12 +1,13 @@
 import { counted } from '../model/plural.ts';
 import type { Check, Topic } from './check.ts';
 import { edit } from './edit/index.ts';
+import { image } from './image/index.ts';
 import { publicIp } from './public-ip/index.ts';
 import { script } from './script/index.ts';
 import { userData } from './user-data/index.ts';
 
 /** Every check. They gather in this order, so each may use the facts of those before it. */
-export const CHECKS: Check[] = [userData, edit, script, publicIp];
+export const CHECKS: Check[] = [userData, edit, script, publicIp, image];
 
 const UNKNOWN: Topic = {
   icon: '❔',

@@ -4,9 +4,10 @@ import { lookUpWrites, TRAIL_MEMORY } from '../aws/cloudtrail.ts';
 import { createPace } from '../aws/pace.ts';
 import { createResolver, type Resolved } from '../desired/resolver.ts';
 import type { Access } from '../desired/version.ts';
-import type { Instance } from '../model/instance.ts';
+import { type Instance, isGone } from '../model/instance.ts';
 import { type Knowledge, noKnowledge } from '../model/knowledge.ts';
 import type { Scope } from '../model/scope.ts';
+import { createSharedReads } from '../model/shared-reads.ts';
 import type { Assessment } from '../model/status.ts';
 import { asAssessment, judgeAll, leadingVerdict } from './assess.ts';
 import type { Sides, Surroundings } from './check.ts';
@@ -42,6 +43,8 @@ export function scanInstances(scope: Scope, instances: Instance[], options: Scan
     resolver: createResolver(scope, options.access),
     library: createLibrary((hash) => Promise.reject(new Error(`Content ${hash} was never read`))),
     pace: createPace(options.readsPerSecond),
+    batch: instances.filter((instance) => !isGone(instance)),
+    shared: createSharedReads(),
     keepsBaseline: false,
     override: (instance) => options.overrideFor?.(instance) ?? options.override,
   };

@@ -11,7 +11,12 @@ import type { PastVersion, Version } from './version.ts';
  * Parameter Store allows 40 reads a second in a Region, to all of an account's callers together. At this pace
  * the four invocations that check instances at once stay under that.
  */
-const pace = createPace(8);
+export const paceParameterReads = createPace(8);
+
+/** True if the path is one of those listed, or below one. With no list, every path is allowed. */
+export function isListedPath(path: string, listed: string[] | undefined): boolean {
+  return !listed || listed.some((parent) => `${path}/`.startsWith(parent.replace(/\/?$/, '/')));
+}
 
 /** Newest first. Parameter Store keeps a hundred. */
 async function parameterVersions(scope: Scope, path: string): Promise<ParameterHistory[]> {
@@ -20,10 +25,10 @@ async function parameterVersions(scope: Scope, path: string): Promise<ParameterH
     { client: ssm(scope), pageSize: 50 },
     { Name: path, WithDecryption: true },
   );
-  await pace(scope);
+  await paceParameterReads(scope);
   for await (const { Parameters = [], NextToken } of pages) {
     versions.push(...Parameters);
-    if (NextToken) await pace(scope);
+    if (NextToken) await paceParameterReads(scope);
   }
   return versions.sort((a, b) => (b.Version ?? 0) - (a.Version ?? 0));
 }
@@ -34,7 +39,7 @@ export async function readParameter(
   { path, label }: ParameterSource,
   follow: (pointer: ObjectSource) => Promise<Version>,
 ): Promise<Version> {
-  await pace(scope);
+  await paceParameterReads(scope);
   const { Parameter } = await ssm(scope).send(
     new GetParameterCommand({ Name: label ? `${path}:${label}` : path, WithDecryption: true }),
   );

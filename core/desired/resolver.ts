@@ -4,9 +4,11 @@ import { UserError } from '../model/errors.ts';
 import type { Instance } from '../model/instance.ts';
 import type { Desired } from '../model/knowledge.ts';
 import type { Scope } from '../model/scope.ts';
-import { templateOfGroup } from './group.ts';
+import { createSharedReads } from '../model/shared-reads.ts';
+import { imageOverrideOf, templateOfGroup } from './group.ts';
+import { type ImageSource, imageSourceName, readImageId } from './image.ts';
 import { readObject } from './object.ts';
-import { readParameter } from './parameter.ts';
+import { isListedPath, readParameter } from './parameter.ts';
 import { explainProblem } from './problem.ts';
 import { parseSource, type Source, watchKey } from './source.ts';
 import { readTemplate } from './template.ts';
@@ -25,19 +27,13 @@ export interface Resolver {
   /** Nothing, unless it is in a group that has a launch template. */
   fromGroup(instance: Instance): Promise<Resolution | undefined>;
   isRefreshing(groupName: string): Promise<boolean>;
-}
-
-function isUnder(path: string, parent: string): boolean {
-  return `${path}/`.startsWith(parent.replace(/\/?$/, '/'));
+  /** The id of the image that a source names now. Unlike the others, it throws. */
+  imageFrom(source: ImageSource): Promise<string>;
 }
 
 /** Use one for a batch of instances, made after their rows were read: an older one could move desired back. */
 export function createResolver(scope: Scope, access: Access): Resolver {
-  const cache = new Map<string, Promise<unknown>>();
-  function cached<T>(key: string, read: () => Promise<T>): Promise<T> {
-    if (!cache.has(key)) cache.set(key, read());
-    return cache.get(key) as Promise<T>;
-  }
+  const cached = createSharedReads();
 
   async function read(source: Source, watches: string[]): Promise<Version> {
     switch (source.kind) {
@@ -59,7 +55,7 @@ export function createResolver(scope: Scope, access: Access): Resolver {
         return cached(key, () => readObject(scope, source));
       }
       case 'ssm':
-        if (access.parameterPaths && !access.parameterPaths.some((parent) => isUnder(source.path, parent))) {
+        if (!isListedPath(source.path, access.parameterPaths)) {
           throw new UserError(
             "The parameter's path is not listed. Add it to sources.parameterPaths and deploy.",
           );
@@ -95,11 +91,17 @@ export function createResolver(scope: Scope, access: Access): Resolver {
       try {
         const group = await cached(source, () => describeGroup(scope, groupName));
         const template = group && templateOfGroup(group, instanceType);
-        return template && { source, watches, kind: 'group', version: await read(template, watches) };
+        if (!template) return undefined;
+        const version = await read(template, watches);
+        const imageId = imageOverrideOf(group, instanceType) ?? version.imageId;
+        return { source, watches, kind: 'group', version: { ...version, imageId } };
       } catch (error) {
         return { source, watches, problem: explainProblem(error) };
       }
     },
+
+    imageFrom: (source) =>
+      cached(`image ${imageSourceName(source)}`, () => readImageId(scope, source, access)),
 
     // Not knowing only means that a finding is not held back.
     isRefreshing: (name) => cached(`refreshing ${name}`, () => isRefreshing(scope, name).catch(() => false)),

@@ -38,6 +38,7 @@ export async function readTemplate(scope: Scope, { templateId, version }: Templa
   const number = found.VersionNumber;
   return {
     bytes: bytesOf(found),
+    imageId: found.LaunchTemplateData?.ImageId,
     facts: {
       version: String(number),
       templateId,

@@ -12,6 +12,8 @@ export interface PastVersion {
 export interface Version {
   bytes: Uint8Array;
   facts: Omit<Desired, 'source' | 'kind' | 'hash'>;
+  /** For a launch template: its `ImageId`, which may be `resolve:ssm:…`. */
+  imageId?: string | undefined;
   /** This version and those before it, newest first. Only fetched when a status depends on it. */
   history(): Promise<PastVersion[]>;
   /** Who published it, where finding out costs a call of its own. */

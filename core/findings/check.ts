@@ -96,8 +96,9 @@ async function checkOnce(service: Service, scope: Scope, ids: string[], options:
     ids.map((instanceId) => ({ ...scopeOf(scope), instanceId })),
   );
   const rows: Partial<Record<string, Row>> = keyBy(stored, (row) => row.instance.instanceId);
-  const around = surroundingsOf(service, scope);
-  const batch = { service, options, around, described: await describe(service, scope, ids) };
+  const described = await describe(service, scope, ids);
+  const around = surroundingsOf(service, scope, 'problem' in described ? [] : [...described.values()]);
+  const batch = { service, options, around, described };
   const save = memoize(async (hash: string) =>
     saveContent(service.deployment, await around.library.bytesOf(hash)),
   );

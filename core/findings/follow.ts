@@ -1,4 +1,5 @@
 import { attempt, groupBy, mapValues, partition, uniqBy } from 'es-toolkit';
+import { CHECKS } from '../checks/index.ts';
 import type { Row } from '../model/row.ts';
 import { isSameScope, scopeKey } from '../model/scope.ts';
 import { listRows } from '../store/rows.ts';
@@ -10,7 +11,11 @@ import { requestChecks } from './recheck.ts';
 
 function dependsOn({ instance, knowledge }: Row, { scope = instance, watch }: SourceHint): boolean {
   const tracks = [knowledge.userData, knowledge.script];
-  return isSameScope(scope, instance) && tracks.some((track) => track?.watches.includes(watch));
+  const watches = [
+    ...tracks.map((track) => track?.watches),
+    ...CHECKS.map((check) => check.watches?.(knowledge)),
+  ];
+  return isSameScope(scope, instance) && watches.some((each) => each?.includes(watch));
 }
 
 /** A source may have thousands of instances behind it, so their checks go back on the queue in batches. */

@@ -1,11 +1,14 @@
 import type { Surroundings } from '../checks/check.ts';
 import { gather, type Look } from '../checks/gather.ts';
+import { judgeImage } from '../checks/image/index.ts';
 import { createLibrary } from '../checks/library.ts';
 import { createResolver } from '../desired/resolver.ts';
+import { IMAGE_OUTDATED } from '../model/image.ts';
 import { type Instance, isGone } from '../model/instance.ts';
 import { noKnowledge } from '../model/knowledge.ts';
 import { findingsOf, hasOpenCriticalEdit, type Row } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';
+import { createSharedReads } from '../model/shared-reads.ts';
 import { MINUTE } from '../model/time.ts';
 import { loadContent } from '../store/contents.ts';
 import type { Service } from '../store/service.ts';
@@ -17,8 +20,15 @@ import { isIncluded, tagsThatMatter } from './routing.ts';
 /** For this long after its launch, an instance may be missing from a description. */
 const DESCRIBE_LAG = 5 * MINUTE;
 
-export function surroundingsOf({ deployment, config }: Service, scope: Scope): Surroundings {
+export function surroundingsOf(
+  { deployment, config }: Service,
+  scope: Scope,
+  instances: Instance[],
+): Surroundings {
   return {
+    config,
+    batch: instances.filter((instance) => !isGone(instance)),
+    shared: createSharedReads(),
     resolver: createResolver(scope, { ...config.sources, ownBucket: async () => deployment.bucket }),
     library: createLibrary((hash) => loadContent(deployment, hash)),
     pace: paceOf(config),
@@ -57,7 +67,9 @@ export async function lookAt(
   const { config } = service;
   const knowledge = await gather(before ?? { knowledge: noKnowledge() }, instance, look, around);
   const { desired, matches } = knowledge.userData;
-  const lagging = desired?.kind === 'group' && knowledge.stored && matches[knowledge.stored.hash] === false;
+  const lagging =
+    (desired?.kind === 'group' && knowledge.stored && matches[knowledge.stored.hash] === false) ||
+    judgeImage(knowledge)?.status === IMAGE_OUTDATED;
   const refreshing =
     lagging && instance.groupName !== undefined && (await around.resolver.isRefreshing(instance.groupName));
   const draft = {

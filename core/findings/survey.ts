@@ -105,7 +105,7 @@ export async function surveyScope(
 
   try {
     for await (const batch of instanceBatches(scope)) {
-      const around = surroundingsOf(service, scope);
+      const around = surroundingsOf(service, scope, batch);
       await pMap(batch, (instance) => consider(instance, around), { concurrency: CONCURRENCY });
     }
   } catch (error) {

@@ -2,12 +2,13 @@ import * as z from 'zod';
 import { alertProblems } from './config/alert-rules.ts';
 import { alertFields } from './config/alerts.ts';
 import { detectionFields } from './config/detection.ts';
+import { lintFields } from './config/lint.ts';
 import { operationFields } from './config/operations.ts';
 import { remedyConfigProblems, remedyFields } from './config/remedies.ts';
 
 /** One schema for the config file, the construct's props and the functions. Its output parses to itself. */
 export const configSchema = z
-  .strictObject({ ...remedyFields, ...detectionFields, ...alertFields, ...operationFields })
+  .strictObject({ ...remedyFields, ...detectionFields, ...alertFields, ...operationFields, ...lintFields })
   .superRefine((config, context) => {
     for (const problem of [...alertProblems(config), ...remedyConfigProblems(config)]) {
       context.addIssue({ code: 'custom', ...problem });

@@ -18,6 +18,8 @@ export const instanceSchema = instanceRefSchema.extend({
   state: z.enum(['pending', 'running', 'stopping', 'stopped', 'shutting-down', 'terminated']),
   platform: z.enum(['linux', 'windows']),
   instanceType: z.string().optional(),
+  /** Absent from a row that an older release wrote last. */
+  imageId: z.string().optional(),
   /** The latest start. */
   launchTime: z.number(),
   /** When the primary network interface was attached, which no restart moves. */

@@ -3,6 +3,7 @@ export const TAG_PREFIX = 'userdata-drift:';
 export const TAGS = {
   desired: `${TAG_PREFIX}desired`,
   script: `${TAG_PREFIX}script`,
+  image: `${TAG_PREFIX}image`,
   allow: `${TAG_PREFIX}allow`,
 } as const;
 

@@ -2,6 +2,7 @@ import type { Config } from '../model/config.ts';
 import type { Job } from '../model/job.ts';
 import type { Target } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
+import type { SharedReads } from '../model/shared-reads.ts';
 import type { AllowLevel } from '../model/tags.ts';
 import type { Service } from '../store/service.ts';
 import type { ContentReader } from './content.ts';
@@ -54,8 +55,7 @@ export interface OfferContext {
   service: Service;
   rows: Row[];
   content: ContentReader;
-  /** Calls `read` once for each key, so that one call to AWS can serve every row. */
-  shared<Value>(key: string, read: () => Promise<Value>): Promise<Value>;
+  shared: SharedReads;
 }
 
 /** `proposal.ts` exports this as `propose`. It may read from AWS, and changes nothing. */

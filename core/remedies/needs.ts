@@ -1,6 +1,7 @@
 import { ranIsDesired } from '../checks/assess.ts';
+import { IMAGE_OUTDATED } from '../model/image.ts';
 import { type Attempt, isDesired, type Track, trackOf } from '../model/knowledge.ts';
-import type { Row } from '../model/row.ts';
+import { type Finding, findingsOf, type Row } from '../model/row.ts';
 
 /** The track that the row's status is about. */
 export function subjectTrack(row: Row): Track {
@@ -31,6 +32,14 @@ export function needsRun(row: Row): boolean {
   if (status === 'modified') return ran === false && track.ran?.hash !== undefined;
   return ran === undefined ? status === 'outdated' || status === 'failed' : !ran;
 }
+
+const imageFinding = (row: Row): Finding | undefined =>
+  findingsOf(row).find(({ cause }) => cause.topic === IMAGE_OUTDATED);
+
+export const hasAcceptedImage = (row: Row): boolean => imageFinding(row)?.quiet === 'accepted';
+
+/** True only where someone has asked for alerts on images. Elsewhere an old image is no reason for a remedy. */
+export const needsImage = (row: Row): boolean => imageFinding(row) !== undefined;
 
 export function needsStore({ assessment, knowledge }: Row): boolean {
   return assessment.subject === 'userData' && !isDesired(knowledge.userData, knowledge.stored?.hash);

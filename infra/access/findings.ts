@@ -41,6 +41,8 @@ function readSources(resources: Resources): PolicyStatement[] {
   const parameters = parameterPaths(config)
     .flatMap((path) => [path, `${path}/*`])
     .map((name) => stack.formatArn({ service: 'ssm', region: '*', resource: `parameter${name}` }));
+  // AWS publishes the ids of its images here. These parameters belong to no account.
+  const publicParameters = `arn:${stack.partition}:ssm:*::parameter/aws/service/*`;
   return [
     ...objects(resources, ['GetObject', 'GetObjectVersion'], 'desired'),
     ...allow(
@@ -49,6 +51,7 @@ function readSources(resources: Resources): PolicyStatement[] {
     ),
     ...allow(['s3:ListBucket', 's3:ListBucketVersions'], buckets),
     ...allow(['ssm:GetParameter', 'ssm:GetParameterHistory'], parameters, inWatchedRegions(resources)),
+    ...allow(['ssm:GetParameter'], [publicParameters], inWatchedRegions(resources)),
     ...useKeys(['kms:Decrypt'], config.sources.kmsKeys, ['s3', 'ssm']),
   ];
 }
@@ -58,6 +61,7 @@ export function describeFleet(resources: Resources): PolicyStatement[] {
   const actions = [
     'ec2:DescribeInstances',
     'ec2:DescribeInstanceAttribute',
+    'ec2:DescribeInstanceImageMetadata',
     'ec2:DescribeInstanceTypes',
     'ec2:DescribeLaunchTemplateVersions',
     'ec2:DescribeSpotInstanceRequests',

@@ -62,6 +62,7 @@ interface Controls {
   take_changes: StateChange[];
   finish_transitions: null;
   set_attributes: null;
+  set_image: null;
   set_member_attributes: null;
   describe_instances: InstanceSummary[];
   describe_group: GroupSummary | null;

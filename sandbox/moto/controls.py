@@ -3,6 +3,7 @@
 import dead_letters  # noqa: F401
 import fleets  # noqa: F401
 import groups
+import images
 import instances
 import restore
 import speed  # noqa: F401
@@ -44,6 +45,11 @@ def finish_transitions(changes):
 def set_attributes(ids, attributes):
     for instance_id in ids:
         instances.set_attributes(instances.by_id[instance_id], attributes)
+
+
+@control
+def set_image(id, metadata):
+    images.metadata[id] = {**images.metadata.get(id, {}), **metadata}
 
 
 @control

@@ -156,7 +156,7 @@ async function applyRule(service: Service, rule: Rule, rows: Row[], alertId: str
 export async function autoApprove(service: Service, alert: { id: string }, rows: Row[]): Promise<void> {
   const { mode, autoRemediate } = service.config;
   const matched = rows.flatMap((row) => {
-    const rule = autoRemediate.find((each) => ruleMatches(each, row));
+    const rule = autoRemediate.find((each) => ruleMatches(each, row, row.assessment.status));
     if (!rule || row.findings.drift?.alert?.groupId !== alert.id) return [];
     return (whyRuleMayNotTouch(rule, row) ?? obstacleTo(DEFINITIONS[rule.remedy], row))
       ? []

@@ -2,10 +2,9 @@ import type { Rule } from '../../model/config/remedies.ts';
 import type { Config } from '../../model/config.ts';
 import { type Approval, ruleOf } from '../../model/remedy.ts';
 import { hasOpenCriticalEdit, type Row } from '../../model/row.ts';
-import type { Status } from '../../model/status.ts';
 import { matchesAll } from '../../model/tags.ts';
 import { DEFINITIONS } from '../../remedies/definitions.ts';
-import { subjectTrack } from '../../remedies/needs.ts';
+import { hasAcceptedImage, subjectTrack } from '../../remedies/needs.ts';
 
 function matchesSource(pattern: string, source: string): boolean {
   return pattern.endsWith('*') ? source.startsWith(pattern.slice(0, -1)) : source === pattern;
@@ -27,16 +26,19 @@ function selects(rule: Rule, row: Row): boolean {
   );
 }
 
-export const actsOnStatus = (rule: Rule, status: Status): boolean =>
+export const actsOnStatus = (rule: Rule, status: string): boolean =>
   rule.statuses.some((each) => each === status);
 
-export function ruleMatches(rule: Rule, row: Row): boolean {
-  return actsOnStatus(rule, row.assessment.status) && selects(rule, row);
+/** `status` is that of the finding in question: the row's own, or the topic of another check. */
+export function ruleMatches(rule: Rule, row: Row, status: string): boolean {
+  return actsOnStatus(rule, status) && selects(rule, row);
 }
 
 /** A person has accepted or snoozed this finding, and no rule overrides that. */
-export function isSetAside({ assessment, snoozed }: Row): boolean {
-  return assessment.accepted || (snoozed !== undefined && snoozed.until > Date.now());
+export function isSetAside(row: Row): boolean {
+  const { assessment, snoozed } = row;
+  const accepted = assessment.status === 'in-sync' ? hasAcceptedImage(row) : assessment.accepted;
+  return accepted || (snoozed !== undefined && snoozed.until > Date.now());
 }
 
 export const NO_LONGER_MATCHES = 'The rule does not match it.';
@@ -44,9 +46,11 @@ export const NO_LONGER_MATCHES = 'The rule does not match it.';
 /** Why a rule must leave an instance alone, even one whose status it acts on. */
 export function whyRuleMayNotTouch(rule: Rule, row: Row): string | undefined {
   if (!selects(rule, row)) return NO_LONGER_MATCHES;
-  if (isSetAside(row)) return 'Someone has accepted or snoozed its finding.';
+  const replaces = DEFINITIONS[rule.remedy].actsOn === 'group';
+  if (isSetAside(row) || (replaces && hasAcceptedImage(row)))
+    return 'Someone has accepted or snoozed its finding.';
   // A rule for edits may put the desired version back. Replacing the instance would destroy the evidence.
-  const restoresEdits = actsOnStatus(rule, 'modified') && DEFINITIONS[rule.remedy].actsOn === 'instance';
+  const restoresEdits = actsOnStatus(rule, 'modified') && !replaces;
   return hasOpenCriticalEdit(row) && !restoresEdits ? 'It has an open critical finding.' : undefined;
 }
 

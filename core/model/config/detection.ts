@@ -41,6 +41,10 @@ export const detectionFields = {
     })
     .prefault({})
     .describe('How long outdated and not-run must last before they alert.'),
+  alertOnImages: z
+    .boolean()
+    .optional()
+    .describe('Also alert on a group member whose image is not the one that its group would launch now.'),
   readsPerSecond: z
     .number()
     .min(0.5)
