@@ -1,9 +1,12 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { UserError } from '../../core/model/errors.ts';
+import type { ReviewOptions } from '../../core/terraform/content-review.ts';
 import { parseFailOn, planOutcome } from '../../core/terraform/fail-on.ts';
 import { toMarkdown } from '../../core/terraform/markdown.ts';
-import { parsePlan } from '../../core/terraform/plan.ts';
+import { type Plan, parsePlan } from '../../core/terraform/plan.ts';
+import type { TerraformOptions } from '../../core/terraform/render/project.ts';
 import {
+  describeLeftBehind,
   describeProblem,
   entriesOf,
   headline,
@@ -20,9 +23,7 @@ import { EXIT, type ExitCode } from '../support/exit.ts';
 import { readInput } from '../support/files.ts';
 import { colour, colourDiff, printable, printJson } from '../support/terminal.ts';
 
-interface PlanOptions extends ReportOptions {
-  /** The folder that was planned. */
-  terraform?: string;
+interface PlanOptions extends ReportOptions, Partial<TerraformOptions> {
   failOn?: string;
   full?: boolean;
 }
@@ -30,18 +31,41 @@ interface PlanOptions extends ReportOptions {
 /** A JavaScript string ends at 512 MiB. */
 const MAX_PLAN_BYTES = 400 * 2 ** 20;
 
+async function reviewInput(
+  file: string | undefined,
+  options: PlanOptions,
+  settings: ReviewOptions,
+): Promise<{ parsed: Plan; review: Review }> {
+  const { terraform } = options;
+  const hasNoInput = file === undefined && process.stdin.isTTY;
+  if (hasNoInput && terraform === undefined) {
+    throw new UserError('Name a file, or pipe a plan in: terraform show -json tfplan | userdata-drift plan');
+  }
+  const text = hasNoInput ? '' : legacyHookDecode(await readInput(file ?? '-', MAX_PLAN_BYTES));
+  if (terraform === undefined) {
+    const parsed = parsePlan(text);
+    return { parsed, review: await reviewPlan(parsed, settings) };
+  }
+  const { reviewWithCode } = await import('../terraform/plan.ts');
+  const given = file === undefined && text === '' ? undefined : parsePlan(text);
+  return reviewWithCode(given, { ...options, terraform }, settings);
+}
+
 /** Explains what a Terraform plan will do to instances and launch templates. */
 export async function plan(file: string | undefined, options: PlanOptions): Promise<ExitCode> {
   const failOn = parseFailOn(options.failOn);
   const format = chosenFormat(options, ['text', 'json', 'markdown', 'github']);
   const { ignored } = await lintSettings(options);
-  if (file === undefined && process.stdin.isTTY) {
-    throw new UserError('Name a file, or pipe a plan in: terraform show -json tfplan | userdata-drift plan');
+  if (failOn.has('outdated') && options.terraform === undefined) {
+    throw new UserError(
+      'A plan cannot see under ignore_changes, so --fail-on outdated needs --terraform DIR.',
+    );
   }
 
-  const bytes = await readInput(file ?? '-', MAX_PLAN_BYTES);
-  const parsed = parsePlan(legacyHookDecode(bytes));
-  const review = await reviewPlan(parsed, { workLimit: options.full ? Infinity : undefined, ignored });
+  const { parsed, review } = await reviewInput(file, options, {
+    workLimit: options.full ? Infinity : undefined,
+    ignored,
+  });
 
   if (format === 'json') printJson(toJson(review));
   else if (format === 'github')
@@ -74,7 +98,7 @@ function toAnnotations(review: Review, failOn: Set<string>, find: ReturnType<typ
       ),
   );
   // GitHub shows only the first ten annotations of each severity.
-  return [...new Set(problems), ...effects, headline(review)].join('\n');
+  return [...new Set(problems), ...effects, describeLeftBehind(review), headline(review)].join('\n');
 }
 
 const indent = (text: string, spaces: number) => text.replace(/^/gm, ' '.repeat(spaces));
@@ -108,5 +132,7 @@ function toText(review: Review): string {
       ...onlyOnce('Fix', fixes.join('\n'), entry.address),
     ].join('\n');
   });
-  return [...sections, colour.bold(headline(review))].join('\n\n');
+  const [total, leftBehind] = [colour.bold(headline(review)), describeLeftBehind(review)];
+  // The total is where the eye goes: at the end of a long report, and at the start of an empty one.
+  return sections.length > 0 ? [...sections, leftBehind, total].join('\n\n') : `${total}\n${leftBehind}`;
 }

@@ -8,14 +8,17 @@ import { UserError } from '../../core/model/errors.ts';
 import { type Instance, isGone } from '../../core/model/instance.ts';
 import type { Scope } from '../../core/model/scope.ts';
 import { matchesAll, type TagSelector } from '../../core/model/tags.ts';
-import { chosenRegion, parseRegion } from './connect.ts';
+import { parseRegion } from './connect.ts';
+import { explain } from './explain.ts';
 import { readInput } from './files.ts';
+import type { ScanTargets } from './scan-fleet.ts';
 import { splitList } from './selection.ts';
 
-export async function parseRegions(typed: string[] = []): Promise<string[]> {
-  const regions = uniq(typed.flatMap(splitList).map(parseRegion));
-  return regions.length > 0 ? regions : [await chosenRegion({})];
-}
+/** Half of what EC2 allows, to leave room for the account's other callers. */
+export const DEFAULT_READS_PER_SECOND = 10;
+
+export const parseRegions = (typed: string[] = []): string[] =>
+  uniq(typed.flatMap(splitList).map(parseRegion));
 
 /** `KEY=VALUE`, or `KEY` for any value. A key given twice may have either value. */
 export function parseTags(typed: string[] = []): TagSelector {
@@ -34,13 +37,45 @@ export function parseRate(typed: string): number {
   return rate.data;
 }
 
-export async function findInstances(scope: Scope, ids: string[], tags: TagSelector): Promise<Instance[]> {
+async function findInstances(scope: Scope, ids: string[], tags: TagSelector): Promise<Instance[]> {
   if (ids.length > 0) return (await describeInstances(scope, ids)).filter((instance) => !isGone(instance));
   const instances: Instance[] = [];
   for await (const batch of instanceBatches(scope)) {
     instances.push(...batch.filter((instance) => !isGone(instance) && matchesAll(instance.tags, tags)));
   }
   return instances;
+}
+
+/** One Region's live instances, or why they could not be listed. */
+export async function listInstances(
+  scope: Scope,
+  ids: string[],
+  tags: TagSelector,
+): Promise<Scope & { instances: Instance[]; failure?: string }> {
+  try {
+    return { ...scope, instances: await findInstances(scope, ids, tags) };
+  } catch (error) {
+    return { ...scope, instances: [], failure: explain(error, 'ec2:DescribeInstances') };
+  }
+}
+
+/** The instances with these ids or typed tags. When a gap leaves nothing to scan, it is an error. */
+export async function findTargets(scopes: Scope[], ids: string[], tags: string[]): Promise<ScanTargets> {
+  const listings = await Promise.all(scopes.map((scope) => listInstances(scope, ids, parseTags(tags))));
+  const found = new Set(listings.flatMap(({ instances }) => instances.map(({ instanceId }) => instanceId)));
+  const failed = listings.filter(({ failure }) => failure);
+  if (failed.length === listings.length) throw new UserError(failed[0]?.failure);
+  const gaps = failed.map(({ region, failure }) => `${region} was not scanned. ${failure}`);
+  const missing = ids.filter((id) => !found.has(id));
+  // A misspelt tag must not pass for a clean fleet.
+  const matchesNone = tags.length > 0 && found.size === 0;
+  if (missing.length === 0 && !matchesNone) return { listings, gaps };
+  const regions = listings.map(({ region }) => region).join(', ');
+  const notFound = matchesNone
+    ? `No live instance in ${regions} is tagged ${tags.join(' and ')}. Check --tag and --region.`
+    : `No live instance ${missing.join(', ')} in ${regions}. Check the id and --region.`;
+  if (found.size === 0 && gaps.length === 0) throw new UserError(notFound);
+  return { listings, gaps: [...gaps, notFound] };
 }
 
 export async function desiredFromFile(path: string): Promise<Resolved> {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { examples, JSON_OPTION, repeatable, run, withProfile } from './shared.ts';
+import { withTerraform } from './terraform.ts';
 
 function withLintSettings(command: Command): Command {
   return command
@@ -36,7 +37,10 @@ export function addLocalCommands(program: Command): void {
     )
     .action(run(async () => (await import('../commands/lint.ts')).lint));
 
-  withLintSettings(program.command('plan'))
+  withTerraform(
+    withLintSettings(program.command('plan')),
+    'also name the instances left behind this code; plans it, if given no plan',
+  )
     .description('explain what a Terraform plan will do to instances')
     .argument('[file]', 'the output of "terraform show -json"; standard input if left out')
     .option('--format <name>', 'text, json, markdown, or github for annotations in a pull request')
@@ -45,18 +49,22 @@ export function addLocalCommands(program: Command): void {
     .option('--markdown', 'print Markdown for a pull request')
     .option(
       '--fail-on <list>',
-      'what exits 1: restart, replace, destroy, new-template-version, lint, or none (default: all but lint)',
+      'what exits 1: restart, replace, destroy, new-template-version, outdated, lint, or none (default: the first four)',
     )
     .addHelpText(
       'after',
       examples(
         'terraform show -json tfplan | userdata-drift plan',
         'userdata-drift plan plan.json --fail-on restart,replace',
+        'userdata-drift plan plan.json --terraform . --fail-on outdated',
       ),
     )
     .action(run(async () => (await import('../commands/plan.ts')).plan));
 
-  withProfile(program.command('scan'))
+  withTerraform(
+    withProfile(program.command('scan')),
+    "compare the instances in this folder's state with its code",
+  )
     .description('judge live instances, with read-only credentials')
     .argument('[instances...]', 'instance ids; all instances if left out')
     .option('--region <list>', 'the Regions to scan, comma-separated or repeated', repeatable)
@@ -64,11 +72,13 @@ export function addLocalCommands(program: Command): void {
     .option('--tag <key=value>', 'only instances with this tag; may be repeated', repeatable)
     .option('--bucket <name>', "the deployment's bucket, if it is not in a scanned Region")
     .option('--rate <number>', 'reads a second in each Region; EC2 allows 20', '10')
+    .option('--diff', 'show the masked differences')
     .option('--all', 'list in-sync and unmanaged instances too')
     .option(...JSON_OPTION)
     .addHelpText(
       'after',
       examples(
+        'userdata-drift scan --terraform . --var-file prod.tfvars --diff',
         'userdata-drift scan --region eu-west-1,us-east-1',
         'userdata-drift scan --tag Role=web --desired user-data.sh',
       ),

@@ -19,10 +19,12 @@ export interface ReviewOptions {
   workLimit?: number;
   /** Lint rules to leave out. */
   ignored?: ReadonlySet<string>;
+  /** The addresses of resources whose user data is sensitive, though the plan may not mark it. */
+  sensitive?: ReadonlySet<string>;
 }
 
 /** Shorter values, such as "1" or "true", would turn up in any script by chance. */
-const MIN_SECRET_LENGTH = 6;
+export const MIN_SECRET_LENGTH = 6;
 
 /**
  * A few seconds of diffing and linting, in the units of `workIn`: enough for 150 different cloud-configs
@@ -35,7 +37,7 @@ function workIn({ text, parts }: UserData): number {
   return 1500 + text.length * (parts.some(({ value }) => value !== undefined) ? 5 : 1);
 }
 
-function stringsIn(value: unknown): string[] {
+export function stringsIn(value: unknown): string[] {
   if (typeof value === 'string') return [value];
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
@@ -49,7 +51,7 @@ function sensitiveVariables(plan: Plan): string[] {
     .filter((line) => line.length >= MIN_SECRET_LENGTH);
 }
 
-const textsOf = (data: UserData): string[] => [
+export const textsOf = (data: UserData): string[] => [
   data.text,
   ...data.parts.map((part) => part.text),
   ...(data.inner ? textsOf(data.inner) : []),
@@ -73,7 +75,7 @@ function lintFor(resource: Resource, data: UserData): Problem[] {
 export function contentReviewer(
   plan: Plan,
   related: RelatedResources,
-  { workLimit = WORK_LIMIT, ignored }: ReviewOptions,
+  { workLimit = WORK_LIMIT, ignored, sensitive }: ReviewOptions,
 ): ContentReviewer {
   const secrets = sensitiveVariables(plan);
   const knownContent = once(() => contentByHash(plan));
@@ -122,7 +124,9 @@ export function contentReviewer(
     const before = currentContent(resource);
     const after = plannedContent(resource, plan);
     if (after && after.sha1 === before.sha1) return undefined;
-    const isMarked = contentAttributes(resource).some((name) => isSensitive(resource, name));
+    const isMarked =
+      sensitive?.has(resource.address) ||
+      contentAttributes(resource).some((name) => isSensitive(resource, name));
     const key = [resource.type, isMarked, before.sha1, after?.sha1].join();
     if (work > workLimit && !reviews.has(key)) return { diff: '', problems: [], withheld: 'skipped' };
     const result = reviews.get(key) ?? (await review(resource, isMarked, before, after));

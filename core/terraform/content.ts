@@ -25,11 +25,13 @@ const fromBytes = (bytes: Uint8Array): Content => ({ sha1: sha1(bytes), bytes })
 const NO_CONTENT = fromBytes(new Uint8Array());
 
 /** The bytes of an attribute's text. The provider decodes any string that Go takes for base64: padded, and with line breaks skipped. */
-function fromString(value: string): Content {
+export function bytesOfArgument(value: string): Uint8Array {
   const unfolded = value.replace(/[\r\n]/g, '');
   const isBase64 = unfolded.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(unfolded);
-  return fromBytes(Buffer.from(value, isBase64 ? 'base64' : 'utf8'));
+  return Buffer.from(value, isBase64 ? 'base64' : 'utf8');
 }
+
+const fromString = (value: string): Content => fromBytes(bytesOfArgument(value));
 
 /** A SHA-1 is also well-formed base64, and must not be decoded as such. */
 const isHash = (value: string) => /^[0-9a-f]{40}$/.test(value);

@@ -1,7 +1,7 @@
 import { UserError } from '../model/errors.ts';
 import { contentReviews, EFFECTS, hasLintError, isUnlinted, type Review } from './types.ts';
 
-const CHOICES = [...EFFECTS, 'lint', 'none'];
+const CHOICES = [...EFFECTS, 'outdated', 'lint', 'none'];
 
 /** Reads `--fail-on`. By default every effect fails. */
 export function parseFailOn(list: string = EFFECTS.join()): Set<string> {
@@ -15,11 +15,12 @@ export function parseFailOn(list: string = EFFECTS.join()): Set<string> {
   return new Set(names);
 }
 
-/** `undecided` when nothing fails, but new user data that could have failed was not linted. */
+/** `undecided` when nothing fails, but something that could have failed was not linted or not compared. */
 export function planOutcome(review: Review, failOn: Set<string>): 'ok' | 'found' | 'undecided' {
   if (review.changes.some(({ effect }) => failOn.has(effect))) return 'found';
-  if (!failOn.has('lint')) return 'ok';
-  const contents = contentReviews(review);
+  if (failOn.has('outdated') && review.notes.some(({ kind }) => kind === 'outdated')) return 'found';
+  const contents = failOn.has('lint') ? contentReviews(review) : [];
   if (contents.some(hasLintError)) return 'found';
+  if (failOn.has('outdated') && review.codeCompared !== 'all') return 'undecided';
   return contents.some(isUnlinted) ? 'undecided' : 'ok';
 }

@@ -1,4 +1,4 @@
-import { entriesOf, headline, type ReportEntry } from './report.ts';
+import { describeLeftBehind, entriesOf, headline, type ReportEntry } from './report.ts';
 import type { Review } from './types.ts';
 
 /** GitHub refuses a comment of more than 65,536 characters. The rest is room for what a CI job adds. */
@@ -71,7 +71,7 @@ const WORST_FIRST = ['destroy', 'replace', 'restart', 'new-template-version'];
 
 /** A pull request comment: a table, then the details, folded. `clean` is applied to each piece before it is measured. */
 export function toMarkdown(review: Review, clean: (text: string) => string): string {
-  const title = `### What this plan does to EC2 instances\n\n${headline(review)}`;
+  const title = `### What this plan does to EC2 instances\n\n${headline(review)}\n\n${prose(describeLeftBehind(review))}`;
   const rank = ({ label }: ReportEntry) =>
     WORST_FIRST.includes(label) ? WORST_FIRST.indexOf(label) : WORST_FIRST.length;
   const entries = entriesOf(review).sort((a, b) => rank(a) - rank(b));

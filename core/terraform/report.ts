@@ -45,6 +45,16 @@ export function headline(review: Review): string {
   return complete ? `${line}.` : `${line}. The plan is partial, so a later one may do more.`;
 }
 
+/** What the review knows of instances under `ignore_changes`, whose new user data no plan shows. */
+export function describeLeftBehind({ notes, codeCompared }: Review): string {
+  if (!codeCompared) {
+    return 'A plan cannot see under ignore_changes. Add --terraform DIR to name the instances that it leaves behind the code.';
+  }
+  const count = notes.filter(({ kind }) => kind === 'outdated').length;
+  const rest = codeCompared === 'some' ? ' Some could not be compared with it.' : '';
+  return `${counted(count, 'instance')} left behind the code.${rest}`;
+}
+
 /** Says what differs in the content, or why there is no diff. */
 function describeContent(content: ContentReview | undefined): string[] {
   if (content?.withheld === 'hashed' && isUnlinted(content)) {
@@ -90,12 +100,12 @@ export function entriesOf({ changes, notes }: Review): ReportEntry[] {
       label: change.effect,
       fixes: change.fixes,
     })),
-    ...notes.map((note) => ({ ...entry(note, []), label: note.kind, fixes: [] })),
+    ...notes.map((note) => ({ ...entry(note, []), label: note.kind, fixes: note.fixes ?? [] })),
   ];
 }
 
 /** The `--json` document. */
-export function toJson({ changes, notes, complete }: Review) {
+export function toJson({ changes, notes, complete, codeCompared }: Review) {
   const flatten = <Item extends ResourceChange | PlanNote>({ content, ...item }: Item) => ({
     ...item,
     ...content,
@@ -106,5 +116,6 @@ export function toJson({ changes, notes, complete }: Review) {
     changes: changes.map((change) => ({ ...flatten(change), advice: adviceOf(change) })),
     notes: notes.map(flatten),
     complete,
+    codeCompared,
   };
 }

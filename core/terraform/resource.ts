@@ -5,7 +5,7 @@ export type PlanSide = 'before' | 'after';
 
 export const USER_DATA_ATTRIBUTES = ['user_data', 'user_data_base64'];
 
-export const isInstance = ({ type }: Resource) =>
+export const isInstance = ({ type }: Pick<Resource, 'type'>) =>
   ['aws_instance', 'aws_spot_instance_request'].includes(type);
 
 export const isTemplate = ({ type }: Resource) =>
@@ -32,7 +32,7 @@ function hasMark(marks: unknown): boolean {
 }
 
 /** Whether the value at the path, something around it or something in it is marked. */
-function isMarked(marks: unknown, path: string): boolean {
+export function isMarked(marks: unknown, path: string): boolean {
   const step = (inner: unknown, key: string) => (inner === true ? true : valueAt(inner, key));
   return hasMark(path.split('.').reduce(step, marks));
 }

@@ -33,8 +33,9 @@ export const isUnlinted = ({ timing }: ContentReview): boolean => timing === und
 export const hasLintError = ({ problems }: ContentReview): boolean =>
   problems.some(({ severity }) => severity === 'error');
 
+/** The user data that the plan applies. That of an `outdated` note is what it does not apply. */
 export const contentReviews = ({ changes, notes }: Review): ContentReview[] =>
-  [...changes, ...notes].flatMap(({ content }) => content ?? []);
+  [...changes, ...notes.filter(({ kind }) => kind !== 'outdated')].flatMap(({ content }) => content ?? []);
 
 export interface Explanation {
   /** Attribute names, and Terraform's `action_reason`. */
@@ -58,9 +59,12 @@ export interface ResourceChange extends Explanation {
 /** Something worth knowing that disturbs nothing. */
 export interface PlanNote {
   address: string;
-  kind: 'publish' | 'create' | 'forget' | 'changed-outside';
+  kind: 'publish' | 'create' | 'forget' | 'changed-outside' | 'outdated' | 'unknown';
+  /** For `outdated` and `unknown`: the instance. */
+  id?: string;
   summary: string;
   content?: ContentReview;
+  fixes?: Fix[];
 }
 
 export interface Review {
@@ -68,4 +72,6 @@ export interface Review {
   notes: PlanNote[];
   /** False when Terraform says that it left resources out, as with `-target`. */
   complete: boolean;
+  /** Set by `--terraform`: which of the state's instances could be compared with the code. */
+  codeCompared?: 'all' | 'some';
 }

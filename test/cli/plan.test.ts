@@ -41,7 +41,7 @@ test('--markdown gives the fix for a stopped instance as a block to paste', () =
 test('a plan that disturbs nothing exits 0', () => {
   expect(plan(['test/fixtures/plans/clean.json'])).toMatchObject({
     status: 0,
-    stdout: expect.stringMatching(/^No /),
+    stdout: expect.stringMatching(/^No .*\nA plan cannot see under ignore_changes/),
   });
 });
 

@@ -106,6 +106,27 @@ it('compares with a file, and keeps a tag from driving the terminal', async () =
   expect(code).toBe(0);
 });
 
+it('shows a shared difference once, and says how many instances were compared', async () => {
+  writeFileSync(join(folder, 'b.sh'), B);
+  const shared = await scan([ids.same, ids.behind, '--desired', join(folder, 'b.sh'), '--diff']);
+  expect(shared.stdout.match(/^\+\+\+ desired/gm)).toHaveLength(1);
+  expect((await scan([])).stdout).toContain(
+    'Compared 4 of 6 instances with a desired version; 2 not compared',
+  );
+});
+
+it.each([
+  [['--var', 'a=1'], /need --terraform DIR/],
+  [['--terraform', '.', '--desired', 'a.sh'], /--terraform or --desired, not both/],
+  [['--terraform', join(folder, 'missing')], /is not a folder/],
+  [['--terraform', 'infra/terraform'], /Neither terraform nor tofu/],
+])('refuses %j', async (args, message) => {
+  expect(await scan(args, { PATH: folder })).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(message),
+  });
+});
+
 it('exits 2 when it could not tell', async () => {
   expect((await scan([ids.missing])).code).toBe(2);
   expect(await scan([ids.same, 'i-0123456789abcdef0'])).toMatchObject({

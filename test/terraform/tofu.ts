@@ -5,10 +5,10 @@ import { promisify } from 'node:util';
 import type { Sandbox } from '../../sandbox/index.ts';
 import { PROVIDER, programFolder, projectPath, providerFolder } from './install.ts';
 
-/** A scratch copy of a project folder, with OpenTofu or Terraform pointed at the sandbox and at no registry. */
+/** A scratch copy of a project folder, or an empty one, with OpenTofu or Terraform pointed at the sandbox and at no registry. */
 export function workspace(
   sandbox: Pick<Sandbox, 'env' | 'folder'>,
-  source: string,
+  source: string | undefined,
   subfolder = '',
   { program = 'tofu', provider = PROVIDER } = {},
 ) {
@@ -16,7 +16,7 @@ export function workspace(
   const home = mkdtempSync(join(sandbox.folder, 'home-'));
   const folder = join(root, subfolder);
   const settings = join(home, 'tofurc');
-  cpSync(projectPath(source), root, { recursive: true });
+  if (source) cpSync(projectPath(source), root, { recursive: true });
   // An override needs no registry, and spares each command a checksum of the 900 MB provider.
   const overrides = (['aws', 'cloudinit'] as const).map(
     (name) => `"hashicorp/${name}" = ${JSON.stringify(providerFolder(name, provider))}`,

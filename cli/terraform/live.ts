@@ -1,0 +1,122 @@
+import { keyBy, partition, uniq } from 'es-toolkit';
+import { createResolver, type Resolution, type Resolver } from '../../core/desired/resolver.ts';
+import { UserError } from '../../core/model/errors.ts';
+import type { Instance } from '../../core/model/instance.ts';
+import { matchesAll } from '../../core/model/tags.ts';
+import { textsOf } from '../../core/terraform/content-review.ts';
+import type { Rendering } from '../../core/terraform/render/render.ts';
+import type { RenderedResource, Wanted } from '../../core/terraform/render/resources.ts';
+import type { UserData } from '../../core/userdata/types.ts';
+import { chosenRegion } from '../support/connect.ts';
+import type { ScanTargets } from '../support/scan-fleet.ts';
+import type { ScanRequest } from '../support/scan-report.ts';
+import { listInstances, scanAccess } from '../support/scan-targets.ts';
+
+/** A live instance that the code manages, directly or as a member of a group. */
+export interface Managed {
+  resource: RenderedResource;
+  wanted: Wanted;
+  resolution: Resolution;
+}
+
+export interface LiveFleet extends ScanTargets {
+  managed(instance: Instance): Managed;
+}
+
+type Narrowing = Pick<ScanRequest, 'regions' | 'ids' | 'tags'>;
+
+const EVERYTHING: Narrowing = { regions: [], ids: [], tags: {} };
+
+async function resolve(
+  { address }: RenderedResource,
+  wanted: Wanted,
+  resolver: Resolver,
+): Promise<Resolution> {
+  if ('templateId' in wanted)
+    return resolver.fromTag(`launch-template:${wanted.templateId}:${wanted.version}`);
+  const origin = { source: address, watches: [] };
+  if ('problem' in wanted) return { ...origin, problem: wanted.problem };
+  const version = { bytes: wanted.bytes, facts: { version: 'code', address }, history: async () => [] };
+  return { ...origin, kind: 'file', version };
+}
+
+async function findInRegion(region: string, resources: RenderedResource[], { ids, tags }: Narrowing) {
+  const byId = keyBy(resources, ({ kind, id }) => `${kind} ${id}`);
+  // A group's members are not in the state, so they are found by listing the Region.
+  const stateIds = resources.some(({ kind }) => kind === 'group') ? [] : resources.map(({ id }) => id);
+  const { instances: live, failure } = await listInstances({ region }, ids.length > 0 ? ids : stateIds, {});
+
+  const resolver = createResolver({ region }, scanAccess([{ region }], undefined));
+  const found: (Managed & { instance: Instance })[] = [];
+  for (const instance of live.filter((each) => matchesAll(each.tags, tags))) {
+    const resource = byId[`instance ${instance.instanceId}`] ?? byId[`group ${instance.groupName}`];
+    if (!resource) continue;
+    const wanted = resource.wantedByType.get(instance.instanceType ?? '') ?? resource.wanted;
+    found.push({ instance, resource, wanted, resolution: await resolve(resource, wanted, resolver) });
+  }
+  return { region, found, liveIds: live.map(({ instanceId }) => instanceId), failure };
+}
+
+/** The Regions that the state names. Where it names none, as for a Spot request under provider 5, the caller's too. */
+async function regionsOf(resources: RenderedResource[], chosen: string[]): Promise<string[]> {
+  const named = uniq(resources.flatMap(({ region }) => region ?? []));
+  const isComplete = resources.every(({ region }) => region);
+  if (chosen.length > 0) return chosen.filter((region) => !isComplete || named.includes(region));
+  return isComplete ? named : uniq([...named, await chosenRegion({})]);
+}
+
+/** Finds the live instances of a rendered state. */
+export async function findLive(rendering: Rendering, narrowing = EVERYTHING): Promise<LiveFleet> {
+  const { folder, program } = rendering.project;
+  const { ids, tags } = narrowing;
+  const [resources, withoutId] = partition(rendering.resources, ({ id }) => id !== '');
+  const mayBeIn = (region: string) => resources.filter((each) => (each.region ?? region) === region);
+  const regions = await regionsOf(resources, narrowing.regions);
+  const results = await Promise.all(
+    regions.map((region) => findInRegion(region, mayBeIn(region), narrowing)),
+  );
+  const found = results.flatMap((result) => result.found);
+  const byInstance = keyBy(found, ({ instance }) => instance.instanceId);
+
+  const [failed, listed] = partition(results, ({ failure }) => failure !== undefined);
+  const liveIds = new Set(listed.flatMap((result) => result.liveIds));
+  const expected = ids.length > 0 ? [] : uniq(listed.flatMap(({ region }) => mayBeIn(region)));
+  const gaps = [
+    ...failed.map(({ region, failure }) => `${region} was not scanned. ${failure}`),
+    ...ids
+      .filter((id) => !byInstance[id])
+      .map((id) => `${id} is not a live instance of the state of ${folder}.`),
+    ...expected
+      .filter(({ kind, id }) => kind === 'instance' && !liveIds.has(id))
+      .map(
+        ({ address, id, region }) =>
+          `${address} (${id}) is in the state, but is not live in ${region ?? regions.join(' or ')}. Apply if it was terminated, or use credentials for its account.`,
+      ),
+    ...withoutId.map(
+      ({ address }) =>
+        `The state has no instance id for ${address}. Run "${program.command} apply -refresh-only".`,
+    ),
+  ];
+  const isNarrowed = narrowing.regions.length + ids.length + Object.keys(tags).length > 0;
+  if (isNarrowed && found.length === 0) {
+    throw new UserError(
+      gaps[0] ?? `No live instance of the state of ${folder} matches. Check --tag and --region.`,
+    );
+  }
+  return {
+    listings: results.map((each) => ({
+      region: each.region,
+      instances: each.found.map(({ instance }) => instance),
+    })),
+    gaps,
+    managed: ({ instanceId }) => byInstance[instanceId] as Managed,
+  };
+}
+
+/** Whether a diff must be withheld: the code's user data is sensitive, or either side holds a sensitive value. */
+export const sensitiveTest =
+  ({ secrets }: Rendering, { wanted }: Managed) =>
+  (sides: UserData[]): boolean =>
+    !('sensitive' in wanted) ||
+    wanted.sensitive ||
+    sides.flatMap(textsOf).some((text) => secrets.some((secret) => text.includes(secret)));

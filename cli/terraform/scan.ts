@@ -1,0 +1,42 @@
+import { isDrift } from '../../core/model/status.ts';
+import { adviceFor } from '../../core/terraform/render/advice.ts';
+import type { TerraformOptions } from '../../core/terraform/render/project.ts';
+import { render, requireInstances } from '../../core/terraform/render/render.ts';
+import { scanFleet } from '../support/scan-fleet.ts';
+import {
+  differenceOf,
+  type ScanReport,
+  type ScanRequest,
+  type ScanResult,
+  scanReportOf,
+} from '../support/scan-report.ts';
+import { scanAccess } from '../support/scan-targets.ts';
+import { findLive, sensitiveTest } from './live.ts';
+import { withProject } from './open.ts';
+
+/** `scan --terraform`: judges the instances of a state against the user data that its code gives. */
+export async function scanAgainstCode(options: TerraformOptions, request: ScanRequest): Promise<ScanResult> {
+  const rendering = await withProject(options, render);
+  requireInstances(rendering);
+  const { project } = rendering;
+  const fleet = await findLive(rendering, request);
+  const { scanned, warnings } = await scanFleet(fleet, {
+    access: scanAccess(fleet.listings, request.bucket),
+    readsPerSecond: request.readsPerSecond,
+    overrideFor: (instance) => fleet.managed(instance).resolution,
+  });
+
+  const reports: ScanReport[] = [];
+  for (const each of scanned) {
+    const managed = fleet.managed(each.instance);
+    const { resource, wanted } = managed;
+    reports.push({
+      ...scanReportOf(each),
+      address: resource.address,
+      advice: isDrift(each.assessment.status) ? adviceFor(resource, wanted, project) : undefined,
+      ...(request.withDiffs && (await differenceOf(each, sensitiveTest(rendering, managed)))),
+    });
+  }
+  const comparedWith = `the code in ${project.folder} (workspace ${project.workspace})`;
+  return { reports, warnings, whole: fleet.gaps.length === 0, comparedWith };
+}

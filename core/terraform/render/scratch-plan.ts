@@ -1,0 +1,70 @@
+import { writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { uniq } from 'es-toolkit';
+import { UserError } from '../../model/errors.ts';
+import { explainFailure } from './failure.ts';
+import { createMirror } from './mirror.ts';
+import { type Moment, probeFiles } from './probes.ts';
+import { run } from './program.ts';
+import type { Project } from './project.ts';
+import { withScratch } from './scratch.ts';
+import { toArguments } from './variables.ts';
+
+/** A provider's socket goes in TMPDIR, and its whole path may have about 100 bytes. */
+const MAX_TMPDIR_LENGTH = 80;
+
+export interface PlanRequest {
+  /** With `none`, this is the plan that the user would get. Any other skips the refresh. */
+  probes: Moment | 'none';
+  /** Values for root variables, which `--var` and `--var-file` override. */
+  values?: Record<string, unknown>;
+}
+
+export interface ScratchPlan {
+  /** The output of `show -json`. It holds sensitive values in clear. */
+  json: string;
+  /** The scratch folder's unique name. */
+  marker: string;
+}
+
+/** Plans the project in a scratch folder, with no lock and no write to its state or its files. */
+export function planInScratch(project: Project, { probes, values }: PlanRequest): Promise<ScratchPlan> {
+  const { root, dataFolder, program, workspace, configuration } = project;
+  return withScratch(async ({ folder, interrupted }) => {
+    const marker = basename(folder);
+    const mirror = createMirror(join(folder, 'files'), project);
+    for (const module of uniq([...configuration.values()])) {
+      const files = probes === 'none' ? {} : probeFiles(module, probes, marker);
+      for (const [name, text] of Object.entries(files)) mirror.write(join(module.folder, name), text);
+    }
+    const valuesFile = join(folder, 'values.tfvars.json');
+    writeFileSync(valuesFile, JSON.stringify(values ?? {}));
+    const variables = toArguments([{ flag: 'var-file', value: valuesFile }, ...project.variables]);
+    const backendVariables = program.alwaysTakesVariables ? variables : [];
+
+    const env = {
+      ...(process.env.TF_DATA_DIR && { TF_DATA_DIR: mirror.pathOf(dataFolder) }),
+      ...(folder.length <= MAX_TMPDIR_LENGTH && { TMPDIR: folder }),
+    };
+    async function outputOf(...args: string[]): Promise<string> {
+      const outcome = await run(program.command, args, { cwd: mirror.pathOf(root), env, interrupted });
+      if (!outcome.succeeded) throw explainFailure(outcome, project, marker);
+      return outcome.stdout;
+    }
+
+    // A plan in a workspace that does not exist would create it in the backend.
+    if (workspace !== 'default') {
+      const listed = await outputOf('workspace', 'list', '-no-color', ...backendVariables);
+      if (!listed.split('\n').some((line) => line.replace('*', '').trim() === workspace)) {
+        throw new UserError(
+          `${project.folder} has no workspace "${workspace}". Correct TF_WORKSPACE, or run "${program.command} workspace select".`,
+        );
+      }
+    }
+    const planFile = join(folder, 'plan');
+    // These come after any flags in TF_CLI_ARGS, and so win.
+    const flags = ['-json', '-lock=false', '-input=false', '-detailed-exitcode=false'];
+    await outputOf('plan', ...flags, `-refresh=${probes === 'none'}`, `-out=${planFile}`, ...variables);
+    return { json: await outputOf('show', '-json', ...backendVariables, planFile), marker };
+  });
+}

@@ -1,0 +1,59 @@
+import { groupBy, uniq } from 'es-toolkit';
+import { MIN_SECRET_LENGTH, stringsIn } from '../content-review.ts';
+import { isMarked, USER_DATA_ATTRIBUTES } from '../resource.ts';
+import { type Configuration, isSwitchedOn } from './configuration.ts';
+import type { Dependencies } from './dependencies.ts';
+import { type ProbedPlan, type StateResource, withoutKeys } from './probed-plan.ts';
+
+/** What Terraform marks sensitive in a plan. A value loses its mark in a data source, so marks alone do not tell. */
+export interface Sensitivity {
+  /** Values to look for in user data, whether it is the code's or an instance's. */
+  values: string[];
+  isSensitive(resource: StateResource, dependencies: Dependencies): boolean;
+}
+
+function markedStrings(value: unknown, marks: unknown): string[] {
+  if (marks === true) return stringsIn(value);
+  if (typeof marks !== 'object' || marks === null) return [];
+  return Object.entries(marks).flatMap(([key, inner]) => markedStrings(Object(value)[key], inner));
+}
+
+export function sensitivityOf(plan: ProbedPlan, configuration: Configuration): Sensitivity {
+  const marked = [
+    ...plan.state.map(({ address, values, sensitive_values }) => ({
+      address,
+      values,
+      marks: sensitive_values,
+    })),
+    ...plan.changes.map(({ address, change }) => ({
+      address,
+      values: change.after,
+      marks: change.after_sensitive,
+    })),
+  ];
+  const byBlock = groupBy(marked, ({ address }) => withoutKeys(address));
+  const variableLines = Object.entries(plan.variables)
+    .filter(([name]) =>
+      isSwitchedOn(configuration.get('')?.declarations.get(`var.${name}`) ?? [], 'sensitive'),
+    )
+    .flatMap(([, value]) => stringsIn(value))
+    .flatMap((value) => value.split('\n'));
+  const strings = [...variableLines, ...marked.flatMap(({ values, marks }) => markedStrings(values, marks))];
+
+  /** Whether the user data comes through a data source, or the like, that holds something sensitive. */
+  const isDerivedFromSecret = ({ resources }: Dependencies) =>
+    [...resources].some(
+      ([address, { isOpaque }]) =>
+        !isOpaque &&
+        byBlock[address]?.some(({ values, marks }) => markedStrings(values, marks).some(Boolean)),
+    );
+
+  return {
+    values: uniq(strings.map((value) => value.trim())).filter(({ length }) => length >= MIN_SECRET_LENGTH),
+    isSensitive: ({ probe, sensitive_values }, dependencies) =>
+      USER_DATA_ATTRIBUTES.some(
+        (name) =>
+          isMarked(probe?.change.after_sensitive, `defaults.${name}`) || isMarked(sensitive_values, name),
+      ) || isDerivedFromSecret(dependencies),
+  };
+}

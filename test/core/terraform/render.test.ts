@@ -1,0 +1,114 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: Terraform templates
+import {
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { installedModules, readConfiguration } from '../../../core/terraform/render/configuration.ts';
+import { dependenciesOf } from '../../../core/terraform/render/dependencies.ts';
+import { loadParser } from '../../../core/terraform/render/hcl.ts';
+import { createMirror } from '../../../core/terraform/render/mirror.ts';
+import { probeFiles } from '../../../core/terraform/render/probes.ts';
+
+function temporaryFolder() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'render-')));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+async function read(files, { isOpenTofu = false, root = temporaryFolder() } = {}) {
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), text);
+  }
+  const dataFolder = join(root, '.terraform');
+  const installed = installedModules(dataFolder);
+  const configuration = readConfiguration(root, installed, isOpenTofu, await loadParser());
+  return { root, dataFolder, installed, configuration };
+}
+
+const web = (userData) => `resource "aws_instance" "web" {\n  user_data = ${userData}\n}\n`;
+const manifest = (Dir) => ({
+  '.terraform/modules/modules.json': JSON.stringify({ Modules: [{ Key: 'app', Dir }] }),
+});
+
+async function probedUserData(files, options?) {
+  const { configuration } = await read(files, options);
+  const [probes] = Object.values(probeFiles(configuration.get(''), 'now', 'marker'));
+  return (
+    probes &&
+    JSON.parse(probes).data[0].terraform_remote_state.userdata_drift_aws_instance_web.defaults.user_data
+  );
+}
+
+test.each([
+  [
+    'a BOM and CRLF',
+    { 'main.tf': `\ufeff${web('<<E\né\nE').replaceAll('\n', '\r\n')}` },
+    '${<<E\r\né\r\nE\n}',
+  ],
+  ['the last override', { 'z.tf': web(1), 'b_override.tf': web(3), 'a_override.tf': web(2) }, '${3\n}'],
+  [
+    'an override of something else',
+    { 'a.tf': web(1), 'override.tf': 'resource "aws_instance" "web" {}' },
+    '${1\n}',
+  ],
+  [
+    'an override in JSON',
+    { 'a.tf': web(1), 'override.tf.json': '{"resource":[{"aws_instance":{"web":[{"user_data":"a\\\\"}]}}]}' },
+    'a\\',
+  ],
+  [
+    'files that Terraform skips',
+    { 'a.tf': web(1), 'a.tofu': web(2), '.b.tf': web(3), 'c.tf~': web(4) },
+    '${1\n}',
+  ],
+  ['an override that cannot be read', { 'a.tf': web(1), 'override.tf': 'resource {{' }, undefined],
+])('the probe repeats the right text, given %s', async (_, files, expected) => {
+  expect(await probedUserData(files)).toBe(expected);
+});
+
+test('OpenTofu takes a .tofu file in place of its .tf', async () => {
+  const files = { 'a.tf': web(1), 'override.tofu': web(2), 'z_override.tf': web(3), 'z_override.tofu': '' };
+  expect(await probedUserData(files, { isOpenTofu: true })).toBe('${2\n}');
+});
+
+test.each([
+  ['path.cwd', true],
+  ['md5(module.app.where)', true],
+  ['jsonencode(fileset(path.module, "**"))', true],
+  ['templatefile("a", { b = path.cwd })', true],
+  ['file("${path.cwd}/a")', false],
+  ['basename(abspath(path.root))', false],
+  ['module.app.other', false],
+])('%s may depend on where the code is: %s', async (userData, expected) => {
+  const { configuration } = await read({
+    ...manifest('app'),
+    'main.tf': `${web(userData)}module "app" { folder = local.here }`,
+    'locals.tf.json': '{"locals":{"here":"in ${abspath(path.root)}"}}',
+    'app/main.tf': 'output "where" { value = var.folder }\noutput "other" { value = 1 }',
+  });
+  const declaration = configuration.get('').declarations.get('aws_instance.web');
+  expect(dependenciesOf(configuration, '', declaration).usesLocation).toBe(expected);
+});
+
+test("a write in the mirror never reaches a linked module, an archive or the backend's settings", async () => {
+  const [root, linked] = [temporaryFolder(), temporaryFolder()];
+  symlinkSync(linked, join(root, 'app'));
+  const written = ['app/main.tf', 'app/build/code.zip', '.terraform/terraform.tfstate'];
+  const archive = 'data "archive_file" "code" { output_path = "${path.module}/build/${var.name}.zip" }';
+  const files = Object.fromEntries(written.map((path) => [path, archive]));
+  const project = await read({ ...files, ...manifest('app'), 'main.tf': 'module "app" {}' }, { root });
+  const mirror = createMirror(temporaryFolder(), project);
+
+  mirror.write(join(root, written[0]), 'changed');
+  for (const path of written) writeFileSync(mirror.pathOf(join(root, path)), 'changed');
+  expect(written.map((path) => readFileSync(join(root, path), 'utf8'))).toEqual([archive, archive, archive]);
+});

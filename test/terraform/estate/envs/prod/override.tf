@@ -1,0 +1,7 @@
+resource "aws_instance" "overridden" {
+  user_data = local.script
+
+  lifecycle {
+    ignore_changes = [user_data]
+  }
+}
