@@ -15,6 +15,7 @@ import { startMoto } from './moto/start.ts';
 import { createBus } from './services/bus.ts';
 import { createCloudTrail } from './services/cloudtrail.ts';
 import { createCommands } from './services/commands.ts';
+import { createConsoles } from './services/consoles.ts';
 import { agentStatus, createGuests } from './services/guests.ts';
 import { createInstanceStates } from './services/instances.ts';
 import { createQueues } from './services/queues.ts';
@@ -59,7 +60,8 @@ export async function startWorld(options: WorldOptions) {
   const bus = createBus(clock, queues);
   const { emit } = bus.events;
   const cloudTrail = createCloudTrail(clock, emit);
-  const instances = createInstanceStates(moto, clock, emit, transitionMs);
+  const consoles = createConsoles(moto, clock);
+  const instances = createInstanceStates(moto, clock, emit, transitionMs, consoles.observe);
   const durable = createDurableExecutions(clock, functions);
   const guests = createGuests(join(folder, 'guests'), gateway.url);
   const commands = createCommands(moto, clock, guests);
@@ -71,6 +73,7 @@ export async function startWorld(options: WorldOptions) {
     enforceIam(moto, denials),
     tableConflicts(),
     cloudTrail.layer,
+    consoles.layer,
     instances.layer,
     parameterEvents(emit),
     objectEvents(emit),
@@ -120,6 +123,7 @@ export async function startWorld(options: WorldOptions) {
     cloudTrail,
     functions,
     instances,
+    consoles,
     guests,
     commands,
     refreshes,

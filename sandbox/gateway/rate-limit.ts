@@ -14,7 +14,7 @@ export const EC2_READS: RateLimit = {
   capacity: 100,
   refillPerSecond: 20,
   bucketOf: ({ service, action }) =>
-    service === 'ec2' && action.startsWith('Describe') ? action : undefined,
+    service === 'ec2' && /^(Describe|Get)/.test(action) ? action : undefined,
 };
 
 /** Parameter Store's standard throughput, which its reads share. */

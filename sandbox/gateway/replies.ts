@@ -14,6 +14,10 @@ const xmlReply = (document: object, status = 200): Reply => ({
 export const queryReply = ({ call }: Exchange, result: object) =>
   xmlReply({ [`${call.action}Response`]: { [`${call.action}Result`]: result } });
 
+/** A successful answer from EC2, whose Query protocol has no `Result` element. */
+export const ec2Reply = ({ call }: Exchange, result: object) =>
+  xmlReply({ [`${call.action}Response`]: result });
+
 /** An error in the protocol of the service that was called. */
 export function errorReply(
   { call, request }: Exchange,

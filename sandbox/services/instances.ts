@@ -7,7 +7,13 @@ import type { Emit } from './bus.ts';
 const PASSING_STATES = ['pending', 'stopping', 'shutting-down'];
 
 /** Announces each state change, and ends passing states after `transitionMs` on the sandbox's clock. */
-export function createInstanceStates(moto: MotoClient, clock: Clock, emit: Emit, transitionMs: number) {
+export function createInstanceStates(
+  moto: MotoClient,
+  clock: Clock,
+  emit: Emit,
+  transitionMs: number,
+  onChange: (change: StateChange) => void,
+) {
   // moto takes seconds to write out a page of instances, so pages are kept until anything changes.
   const pages = new Map<string, Promise<Reply>>();
 
@@ -23,6 +29,7 @@ export function createInstanceStates(moto: MotoClient, clock: Clock, emit: Emit,
     pages.clear();
     const changes = await moto.control('take_changes');
     for (const { region, id, state } of changes) {
+      onChange({ region, id, state });
       emit({
         source: 'aws.ec2',
         'detail-type': 'EC2 Instance State-change Notification',
