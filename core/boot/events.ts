@@ -1,0 +1,235 @@
+// The lines of cloud-init 0.7.6 and later that bear on a verdict. docs/boot.md says where each was seen.
+import type { OutputLine } from './lines.ts';
+import type { BootEvidence } from './verdict.ts';
+
+export const STAGES = ['init-local', 'init', 'modules:config', 'modules:final'];
+
+/** The clock of a line that says "at DATE. Up N seconds". Both are NaN where it cannot be read. */
+interface Clock {
+  time: number;
+  /** When the kernel started, which is the same for all lines of one boot. */
+  bootedAt: number;
+}
+
+type Meaning =
+  | ({ kind: 'stage'; stage: string; version: string; text: string } & Clock)
+  | ({ kind: 'finished'; version: string } & Clock)
+  | { kind: 'failure'; evidence: BootEvidence; module?: string | undefined; exitCode?: number }
+  | { kind: 'instance'; id: string; isNew: boolean }
+  | { kind: 'module-started'; module: string | undefined }
+  | { kind: 'exit-code'; exitCode: number }
+  | { kind: 'merge-failed'; mayBeEmpty: boolean }
+  | { kind: PlainKind };
+
+type PlainKind =
+  | 'kernel-started'
+  | 'restarting'
+  | 'killing-all'
+  | 'signal'
+  | 'planned-reboot'
+  | 'final-stage-ended'
+  | 'yaml-error'
+  | 'key-generated'
+  | 'host-key-saved'
+  | 'other-key-saved'
+  | 'host-keys-shown'
+  | 'already-ran'
+  | 'nodeadm';
+
+export type BootEvent = Meaning & {
+  /** The index of its line. */
+  at: number;
+  /** The date that cloud-init's logger gave it, in the instance's time zone. */
+  loggedAt?: number;
+};
+
+type Rule = [RegExp, PlainKind | ((match: RegExpExecArray) => Meaning | undefined)];
+
+/** cloud-init 23.3 changed hyphens to underscores. Anything but a plain name could be a script's output. */
+function moduleName(name = ''): string | undefined {
+  return /^[a-z][a-z0-9_-]{0,39}$/.test(name) ? name.replaceAll('_', '-') : undefined;
+}
+
+function clockOf(text: string): Clock {
+  const time = Date.parse(/ at (\w{3}, \d\d \w{3} \d{4} [\d:]{8} [+-]\d{4})/.exec(text)?.[1] ?? '');
+  return { time, bootedAt: time - 1000 * Number(/ Up ([\d.]+) seconds/.exec(text)?.[1]) };
+}
+
+const failure = (evidence: BootEvidence, module?: string): Meaning => ({ kind: 'failure', evidence, module });
+const moduleFailure = ([, name]: RegExpExecArray) => failure('module-failed', moduleName(name));
+
+/** cloud-init prints these bare on the console, and also logs them. */
+const ANNOUNCEMENTS: Rule[] = [
+  [
+    /^Cloud-init v\. (\S+) running '(init-local|init|modules:config|modules:final)' at /,
+    ({ 1: version = '', 2: stage = '', input: text }) => ({
+      kind: 'stage',
+      stage,
+      version,
+      text: text.trimEnd(),
+      ...clockOf(text),
+    }),
+  ],
+  [
+    /^Cloud-init v\. (\S+) finished at /,
+    ({ 1: version = '', input }) => ({ kind: 'finished', version, ...clockOf(input) }),
+  ],
+  [/^Cloud-init \S+ received (?:SIG|signal )|^Received signal \w+ resulting in exit/, 'signal'],
+];
+
+/** Warnings reach both the console and the log. Those not listed, such as the schema's, may be about the image. */
+const WARNINGS: Rule[] = [
+  [/^Failed to run module (\S+) \(/, moduleFailure],
+  [/^Running module (\S+) \(/, moduleFailure],
+  [/^Failed to run (bootcmd) module/, moduleFailure],
+  [/^Failed to shellify (bootcmd)?/, ([, name = 'runcmd']) => failure('module-failed', name)],
+  [/^Boothooks (?:script|unknown error) /, () => failure('module-failed', 'boothook')],
+  [
+    /^Failed running \/var\/lib\/cloud\/instance\/scripts\/[^/ ]+ \[(-?\d{1,3})\]/,
+    ([, code]) => ({
+      kind: 'failure',
+      evidence: 'module-failed',
+      module: 'scripts-user',
+      exitCode: Number(code),
+    }),
+  ],
+  [/^failed stage |^Consuming user data failed/, () => failure('agent-failed')],
+  [
+    /^No instance datasource found|^Can not apply stage |^Used fallback datasource/,
+    () => failure('no-datasource'),
+  ],
+  // On an EKS node these parts are for nodeadm, and cloud-init warns of them at every healthy boot.
+  [/^Unhandled unknown content-type \(application\/node\.eks\.aws\)/, 'nodeadm'],
+  [/^Unhandled non-multipart \S+ userdata: '(?:b')?apiVersion: node\.eks/, 'nodeadm'],
+  [/^Unhandled (?:non-multipart|unknown content-type) /, () => failure('unknown-format')],
+  [/^Failed loading yaml blob/, 'yaml-error'],
+  [
+    /^Failed at merging in cloud config part from [^:]*(: (?!empty cloud config))?/,
+    ([, otherReason]) => ({ kind: 'merge-failed', mayBeEmpty: !otherReason }),
+  ],
+  [
+    /^Ignoring jinja template for |^Failed decompressing payload |^Fetching from |^Failed calling handler /,
+    () => failure('unreadable-part'),
+  ],
+  [/^skipping \/var\/lib\/cloud\/instance\/scripts\/\S+ as its not exec/, () => failure('not-executable')],
+  [/^Rebooting after upgrade or install/, 'planned-reboot'],
+];
+
+/** Only cloud-init.log has these. */
+const DEBUG_RECORDS: Rule[] = [
+  [
+    /^(?:\[\w+\] )?\S+ will now be targeting instance id: ([\w:-]+)(\. new=True)?/,
+    ([, id = '', isNew]) => ({ kind: 'instance', id, isNew: Boolean(isNew) }),
+  ],
+  [/^config-(?:ssh|scripts[-_]user) already ran/, 'already-ran'],
+  [/^Running config-final[-_]message using lock|^finish: modules-final: SUCCESS/, 'final-stage-ended'],
+  [
+    /^finish: [\w-]+\/config-(\S+) FAIL/,
+    ([, name]) => failure('module-failed', moduleName(name?.slice(0, -1))),
+  ],
+  [/^finish: modules-final: FAIL/, () => failure('agent-failed')],
+  [/^Running config-(\S+) using lock/, ([, name]) => ({ kind: 'module-started', module: moduleName(name) })],
+];
+
+/** In the log, this continues the record of a failed command. */
+const EXIT_CODE: Rule = [
+  /^Exit code: (-?\d{1,3})\b/,
+  ([, code]) => ({ kind: 'exit-code', exitCode: Number(code) }),
+];
+
+/** What ssh-keygen and cloud-init print about host keys, which are made once for each instance. */
+const HOST_KEYS: Rule[] = [
+  [/^Generating public\/private /, 'key-generated'],
+  [/^Your identification has been saved in \/etc\/ssh\/ssh_host_/, 'host-key-saved'],
+  [/^Your identification has been saved in /, 'other-key-saved'],
+  [/-----BEGIN SSH HOST KEY /, 'host-keys-shown'],
+];
+
+/** systemd cuts a unit's name or its description short, so either will do. */
+const FINAL_UNIT = /cloud-final\.|cloud user\/final scripts|Cloud-init: Final Stage/;
+const NODEADM_UNIT = /nodeadm-(?:co|run)|EKS Nodeadm (?:Config|Run)/;
+
+function failedUnit({ input }: RegExpExecArray): Meaning | undefined {
+  if (FINAL_UNIT.test(input)) return failure('agent-failed');
+  if (!NODEADM_UNIT.test(input)) return undefined;
+  return failure('module-failed', /nodeadm-run|Nodeadm Run/.test(input) ? 'nodeadm-run' : 'nodeadm-config');
+}
+
+/** From the kernel, systemd and nodeadm. A verdict needs none of systemd's lines, which many consoles lack. */
+const SYSTEM_LINES: Rule[] = [
+  [/^Linux version \d/, 'kernel-started'],
+  [/^(?:reboot: )?Restarting system/, 'restarting'],
+  [/^Sending SIGTERM to remaining processes/, 'killing-all'],
+  [/^(?:\[?FAILED\]? )?Failed to start /, failedUnit],
+  [/"msg":"Command failed"/, () => failure('module-failed', 'nodeadm')],
+  [NODEADM_UNIT, 'nodeadm'],
+  [
+    /^(?:\[ +OK +\] )?(?:Finished|Started) /,
+    ({ input }) => (FINAL_UNIT.test(input) ? { kind: 'final-stage-ended' } : undefined),
+  ],
+];
+
+function firstMatch(rules: Rule[], text: string): Meaning | undefined {
+  for (const [pattern, meaning] of rules) {
+    const match = pattern.exec(text);
+    if (match) return typeof meaning === 'string' ? { kind: meaning } : meaning(match);
+  }
+  return undefined;
+}
+
+/** True for what precedes cloud-init's words when a script quotes them, as `set -x` and `grep` commands do. */
+const isQuoting = (prefix: string): boolean => /^\+|['"`]/.test(prefix);
+
+/** A line from cloud-init's logger: `DATE - util.py[WARNING]: MESSAGE`, with a prefix that varies by distribution. */
+function logRecord({ text }: OutputLine) {
+  const marker = /\.pyc?\[([A-Z]+)\]: /.exec(text);
+  if (!marker || isQuoting(text.slice(0, marker.index))) return undefined;
+  const date = /^\d{4}-\d\d-\d\d [\d:]{8}/.exec(text)?.[0];
+  return {
+    isWarning: /WARN|ERROR|CRITICAL/.test(marker[1] ?? ''),
+    message: text.slice(marker.index + marker[0].length),
+    loggedAt: date ? Date.parse(`${date}Z`) : Number.NaN,
+  };
+}
+
+/** With no program's prefix to mark its start, an announcement may follow a prompt or a log viewer's date. */
+function announcement({ text, program }: OutputLine): Meaning | undefined {
+  const start = program ? 0 : Math.max(0, text.search(/Cloud-init \S|Received signal /));
+  return isQuoting(text.slice(0, start)) ? undefined : firstMatch(ANNOUNCEMENTS, text.slice(start));
+}
+
+/** Tells cloud-init.log from a console, onto which a script may have copied that log. */
+export function isCloudInitLog(lines: OutputLine[]): boolean {
+  for (const line of lines) {
+    const record = logRecord(line);
+    if (line.hasKernelTime || (!record && announcement(line))) return false;
+    if (record && !record.isWarning) return true;
+  }
+  return false;
+}
+
+function meaningOnConsole(line: OutputLine): Meaning | undefined {
+  const { text, program } = line;
+  if (program === 'nodeadm')
+    return text.includes('Command failed') ? failure('module-failed', 'nodeadm') : { kind: 'nodeadm' };
+  const isFromSystem = program === undefined || program.startsWith('systemd');
+  return (
+    announcement(line) ??
+    firstMatch(HOST_KEYS, text) ??
+    (isFromSystem ? firstMatch(SYSTEM_LINES, text) : undefined)
+  );
+}
+
+export function findEvents(lines: OutputLine[], isLog: boolean): BootEvent[] {
+  const logged = isLog ? [...ANNOUNCEMENTS, ...DEBUG_RECORDS] : [];
+  const warned = [...WARNINGS, ...ANNOUNCEMENTS];
+  return lines.flatMap((line, at): BootEvent | [] => {
+    const record = logRecord(line);
+    if (record) {
+      const meaning = firstMatch(record.isWarning ? warned : logged, record.message);
+      return meaning ? { ...meaning, at, loggedAt: record.loggedAt } : [];
+    }
+    const meaning = isLog ? firstMatch([EXIT_CODE], line.text) : meaningOnConsole(line);
+    return meaning ? { ...meaning, at } : [];
+  });
+}
