@@ -1,4 +1,5 @@
 import { renameSync, writeFileSync } from 'node:fs';
+import { setEnvironmentData } from 'node:worker_threads';
 import { sortedIndexBy } from 'es-toolkit/compat';
 
 export const SECOND = 1000;
@@ -13,16 +14,22 @@ interface Timer {
   run: () => unknown;
 }
 
-/** The sandbox's one clock: real time plus an offset that only grows. Other threads and processes read it from `file`. */
+/**
+ * The sandbox's one clock: real time plus an offset that only grows. Other processes read the offset from `file`.
+ * Threads share its memory, which they inherit under the file's name.
+ */
 export function createClock(file: string, startAt?: number) {
   const timers: Timer[] = [];
   let offset = startAt === undefined ? 0 : startAt - Date.now();
   const now = () => Date.now() + offset;
+  const shared = new Float64Array(new SharedArrayBuffer(Float64Array.BYTES_PER_ELEMENT)).fill(offset);
+  setEnvironmentData(file, shared);
   writeFileSync(file, String(offset));
 
   function jumpTo(time: number) {
     if (time <= now()) return;
     offset = time - Date.now();
+    shared[0] = offset;
     writeFileSync(`${file}.next`, String(offset));
     renameSync(`${file}.next`, file);
   }

@@ -156,12 +156,16 @@ async function record(sandbox: Sandbox, batch: Batch) {
   return { recording, counts };
 }
 
-export async function runBatch(batch: Batch) {
+export async function recordBatch(batch: Batch) {
   if (uniq(batch.plans.map(({ seed }) => teamOf(seed))).length < batch.plans.length) {
     throw new Error(`Seeds that differ by a multiple of ${BATCH_SIZE} share a team. Run them one at a time.`);
   }
   const sandbox = await startSandbox({ config: CONFIG, concurrent: true });
-  const { recording, counts } = await record(sandbox, batch).finally(sandbox.stop);
+  return record(sandbox, batch).finally(sandbox.stop);
+}
+
+export async function runBatch(batch: Batch) {
+  const { recording, counts } = await recordBatch(batch);
   const { failures, totals } = judge(recording);
   if (failures.length > 0) {
     failures.push(

@@ -1,7 +1,7 @@
 // What a failure leaves for whoever looks into it.
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { kebabCase, omit, sortBy } from 'es-toolkit';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { camelCase, kebabCase, omit, sortBy } from 'es-toolkit';
 import { SECOND } from '../../sandbox/index.ts';
 import type { Recording } from './recording.ts';
 import type { Approval, Breach, History, Machine } from './truth.ts';
@@ -75,4 +75,15 @@ export function saveEvidence(recording: Recording, failures: string[]): string {
     writeFileSync(join(folder, `${kebabCase(name)}.json`), json);
   }
   return folder;
+}
+
+/** The recording that `saveEvidence` wrote. */
+export function readEvidence(folder: string): Recording {
+  const parts = readdirSync(folder)
+    .filter((file) => file.endsWith('.json'))
+    .map((file) => [
+      camelCase(basename(file, '.json')),
+      JSON.parse(readFileSync(join(folder, file), 'utf8')),
+    ]);
+  return Object.fromEntries(parts);
 }
