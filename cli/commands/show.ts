@@ -2,6 +2,7 @@ import { groupBy, sortBy } from 'es-toolkit';
 import { type Offers, offersFor } from '../../core/approvals/offers.ts';
 import { commandLine } from '../../core/channels/format.ts';
 import type { Judgement } from '../../core/checks/assess.ts';
+import { isSensitive, WITHHELD } from '../../core/checks/sensitive.ts';
 import { shortHash } from '../../core/checks/words.ts';
 import { reportedVerdicts, verdictsOf } from '../../core/findings/verdicts.ts';
 import { UserError } from '../../core/model/errors.ts';
@@ -37,6 +38,7 @@ function differencesOf({ deployment }: Service, row: Row) {
     verdicts
       .flatMap(({ sides }) => sides ?? [])
       .map(async (sides) => {
+        if (isSensitive(row.knowledge)) return { sides, reasons: [WITHHELD], text: '' };
         const { reasons, diff: text } = diff(await load(sides.to.hash), await load(sides.from.hash));
         return { sides, reasons, text: sides.to.is === 'edit' ? headedAsEdit(text) : text };
       }),
@@ -58,6 +60,14 @@ function describeDesired({ hash, source, release, publishedAt, publishedBy, kind
   return details.filter(Boolean).join(', ');
 }
 
+function describePlace({ address, terraform }: Desired): string | undefined {
+  const where = [
+    terraform?.folder && `in ${terraform.folder}`,
+    terraform && `workspace ${terraform.workspace}`,
+  ];
+  return address && [address, ...where].filter(Boolean).join(', ');
+}
+
 function describePending({ approvalId, target, validUntil }: PendingStore): string {
   const version = shortHash(target.desiredHash ?? '');
   return `${version} is to be stored at the next stop that lasts 10 minutes, until ${isoTime(validUntil)} (approval ${approvalId})`;
@@ -68,6 +78,7 @@ function factLines(row: Row, report: InstanceReport, pending: PendingStore | und
   const stored = report.hashes.stored ? shortHash(report.hashes.stored) : 'unknown';
   const facts = {
     Desired: desired ? describeDesired(desired) : 'unknown',
+    Code: desired && describePlace(desired),
     Stored: row.assessment.subject === 'script' ? 'a thin bootstrap, which fetches the script' : stored,
     Waiting: pending && describePending(pending),
     Ran: report.ranEvidence,
@@ -119,6 +130,8 @@ export async function show(instanceId: string, options: AwsOptions & { json?: bo
     const offers = choices.offers.map(({ rows: _rows, ...offer }) => offer);
     printJson({
       ...report,
+      address: row.knowledge.userData.desired?.address ?? row.knowledge.script?.desired?.address ?? null,
+      sensitive: isSensitive(row.knowledge),
       reasons: differences[0]?.reasons ?? [],
       diff: differences[0]?.text ?? '',
       ...choices,

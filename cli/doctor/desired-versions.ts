@@ -1,5 +1,6 @@
 import { groupBy } from 'es-toolkit';
 import pMap from 'p-map';
+import { isSensitive, WITHHELD_LINT } from '../../core/checks/sensitive.ts';
 import { counted } from '../../core/model/plural.ts';
 import type { Row } from '../../core/model/row.ts';
 import { loadContent } from '../../core/store/contents.ts';
@@ -13,7 +14,7 @@ export async function checkDesiredVersions({ deployment }: Service, rows: Row[])
   // Nobody published a baseline: it is only what an instance was launched with.
   const followers = rows.flatMap(({ knowledge }) => {
     const { desired } = knowledge.userData;
-    return desired && desired.kind !== 'baseline' ? desired : [];
+    return desired && desired.kind !== 'baseline' ? { ...desired, sensitive: isSensitive(knowledge) } : [];
   });
   const versions = Object.entries(groupBy(followers, ({ hash }) => hash));
   const blocked = await pMap(
@@ -24,9 +25,10 @@ export async function checkDesiredVersions({ deployment }: Service, rows: Row[])
       if (!error) return [];
       const sources = firstFew([...new Set(following.map(({ source }) => source))]);
       const where = `${error.rule}${error.line ? `, line ${error.line}` : ''}`;
+      const { message, fix } = following.some(({ sensitive }) => sensitive) ? WITHHELD_LINT : error;
       return warning(
-        `${sources} (${hash.slice(0, 8)}) has a lint error that blocks remedies for ${counted(following.length, 'instance')} (${where}): ${error.message}`,
-        `${error.fix} Then publish it again.`,
+        `${sources} (${hash.slice(0, 8)}) has a lint error that blocks remedies for ${counted(following.length, 'instance')} (${where}): ${message}`,
+        `${fix} Then publish it again.`,
       );
     },
     { concurrency: 8 },

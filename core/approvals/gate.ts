@@ -102,7 +102,7 @@ export function openGate(service: Service, content: ContentReader = contentReade
     if (uncovered) return uncovered;
 
     const row = stage === 'starting' ? standIn(effect) : undefined;
-    const flaw = row && (await content.flaw(target, row.instance.platform));
+    const flaw = row && (await content.flaw(target, row));
     if (flaw) return { why: flaw };
     if (await pause()) return { why: 'Remedies were paused.', wait: true };
     if (!rule || !target.group || stage !== 'continuing') return undefined;

@@ -1,10 +1,9 @@
 import { countBy, maxBy, uniq } from 'es-toolkit';
-import { quote } from 'shlex';
+import { replaceLinesFor } from '../checks/user-data/advice.ts';
 import { counted } from '../model/plural.ts';
 import { REMEDIES, type Remedy } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
 import { DEFINITIONS } from '../remedies/definitions.ts';
-import { subjectTrack } from '../remedies/needs.ts';
 import type { Service } from '../store/service.ts';
 import type { Weighing } from './weigh.ts';
 import { gatherFacts, weigh } from './weigh.ts';
@@ -26,7 +25,7 @@ export interface Offers {
   offers: Offer[];
   /** Remedies that would help but are refused, for all of the rows or for some. */
   missing: { remedy: Remedy; why: string }[];
-  /** Shell lines that replace the instances through Terraform. */
+  /** Shell lines that replace the instances through Terraform, and comments on what stands in the way. */
   advice: string[];
 }
 
@@ -55,8 +54,9 @@ function whyMissing(remedy: Remedy, { covered, refused }: Weighing): Offers['mis
 
 function terraformAdvice(rows: Row[]): string[] {
   const standalone = rows.filter(({ instance }) => !instance.groupName && !instance.owner);
-  const addresses = uniq(standalone.flatMap((row) => subjectTrack(row).desired?.address ?? []));
-  return addresses.map((address) => `terraform apply -replace=${quote(address)}`);
+  return uniq(
+    standalone.flatMap(({ knowledge, assessment }) => replaceLinesFor(knowledge, assessment.subject)),
+  );
 }
 
 /** What can be done about these rows, and why the rest cannot. All of it is plain text. */

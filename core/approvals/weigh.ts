@@ -95,9 +95,7 @@ async function weighOne(
   if (config.mode === 'detect') return { refusal: DETECT_ONLY };
   const target = targetOf(config, row);
   const obstacle =
-    whyBusy(row) ??
-    obstacleTo(DEFINITIONS[remedy], row) ??
-    (await facts.content.flaw(target, row.instance.platform));
+    whyBusy(row) ?? obstacleTo(DEFINITIONS[remedy], row) ?? (await facts.content.flaw(target, row));
   if (obstacle) return { refusal: obstacle };
   const proposal = await (await proposalOf(remedy)).propose(facts, row, target);
   if ('refusal' in proposal) return proposal;

@@ -61,7 +61,8 @@ export interface Choices {
 
 /** What a message shows of an alert beyond its `Alert`. It takes reading content and asking AWS. */
 export interface AlertDetails {
-  difference?: Difference;
+  /** `withheld` where Terraform marks the content sensitive. */
+  difference?: Difference | 'withheld';
   choices?: Choices;
   /** Parts that could not be prepared, such as `diff`. */
   unavailable?: string[];

@@ -12,7 +12,7 @@ import {
 import { COMPARISON_VERSION } from '../userdata/compare.ts';
 import type { Sides, Verdict } from './check.ts';
 import type { Library } from './library.ts';
-import { explainFailure, SOURCE_LOST } from './words.ts';
+import { BINDING_LOST, explainFailure, SOURCE_LOST } from './words.ts';
 
 export type { Resolved };
 
@@ -23,7 +23,7 @@ export async function desiredOf(
 ): Promise<Desired> {
   const desired: Desired = { source, kind, hash: library.add(version.bytes), ...version.facts };
   if (known?.source === source && known.version === desired.version && known.hash === desired.hash)
-    return known;
+    return { ...known, terraform: desired.terraform };
   // The author is only for show, so failing to find one changes no status.
   const author = await version.author?.().catch(() => undefined);
   return { ...desired, publishedBy: author ?? desired.publishedBy };
@@ -66,6 +66,11 @@ export function withProblem(
 
 export function withSourceLost(track: Track): Track {
   return { ...track, watches: [], problem: undefined, sourceLost: true };
+}
+
+/** The problem keeps the source's name, which a binding that never gave a version has left nowhere else. */
+export function withBindingLost(track: Track, source: string): Track {
+  return { ...withSourceLost(track), problem: { source, why: BINDING_LOST } };
 }
 
 /** The inputs of a fingerprint, as format 1 has them. Buttons in Slack depend on their order. */

@@ -7,6 +7,9 @@ import type { Topic } from './check.ts';
 export const SOURCE_LOST =
   'The instance has lost its source. Restore the tag, or accept it to watch it without.';
 
+export const BINDING_LOST =
+  'The instance is live, but its Terraform state has let it go. Import it and publish again, or accept it to watch it without.';
+
 export const shortHash = (hash: string): string => hash.slice(0, 12);
 
 export const onInstances = (count: number): string => `on ${counted(count, 'instance')}`;

@@ -13,8 +13,18 @@ export function toMetadata(labels: Labels): Record<string, string> {
   );
 }
 
-export function fromMetadata(metadata: Record<string, string> = {}): Labels {
+/** Only the Terraform module sets this label. */
+export const isLabelledSensitive = (metadata: Record<string, string> = {}): boolean =>
+  metadata.sensitive === 'true';
+
+export function fromMetadata(metadata: Record<string, string> = {}): Labels & Pick<Desired, 'terraform'> {
   const read = (key: string): string | undefined =>
     metadata[key] ? percentDecode(metadata[key].replaceAll('+', ' ')) : undefined;
-  return { release: read(KEYS.release), address: read(KEYS.address), publishedBy: read(KEYS.publishedBy) };
+  const workspace = read('terraform-workspace');
+  return {
+    release: read(KEYS.release),
+    address: read(KEYS.address),
+    publishedBy: read(KEYS.publishedBy),
+    ...(workspace && { terraform: { workspace } }),
+  };
 }

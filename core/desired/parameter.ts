@@ -85,5 +85,7 @@ export async function readParameter(
       ...(await earlier()),
     ],
     author: at >= objectAt ? author : undefined,
+    sensitive: object.sensitive,
+    wasSensitive: object.wasSensitive,
   };
 }

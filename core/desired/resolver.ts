@@ -1,10 +1,21 @@
 import { describeGroup, isRefreshing } from '../aws/groups.ts';
+import { s3 } from '../aws/s3.ts';
 import { BUCKET_PREFIXES } from '../model/deployment.ts';
 import { UserError } from '../model/errors.ts';
 import type { Instance } from '../model/instance.ts';
 import type { Desired } from '../model/knowledge.ts';
 import type { Scope } from '../model/scope.ts';
 import { createSharedReads } from '../model/shared-reads.ts';
+import { readSet, wholeSetSchema } from './binding-sets.ts';
+import {
+  type Bindings,
+  type Bound,
+  contentVersion,
+  NO_BINDINGS,
+  readBindings,
+  readBoundContent,
+  templateVersion,
+} from './bindings.ts';
 import { imageOverrideOf, templateOfGroup } from './group.ts';
 import { type ImageSource, imageSourceName, readImageId } from './image.ts';
 import { readObject } from './object.ts';
@@ -26,6 +37,9 @@ export interface Resolver {
   fromTag(value: string): Promise<Resolution>;
   /** Nothing, unless it is in a group that has a launch template. */
   fromGroup(instance: Instance): Promise<Resolution | undefined>;
+  /** What `publish --terraform` has bound. */
+  bindings(): Promise<Bindings>;
+  fromBinding(bound: Bound): Promise<Resolution>;
   isRefreshing(groupName: string): Promise<boolean>;
   /** The id of the image that a source names now. Unlike the others, it throws. */
   imageFrom(source: ImageSource): Promise<string>;
@@ -70,6 +84,25 @@ export function createResolver(scope: Scope, access: Access): Resolver {
     }
   }
 
+  async function readBound(bound: Bound, watches: string[]): Promise<Version> {
+    const { set, binding, instanceId } = bound;
+    if (binding.launchTemplate) {
+      // A numbered version never changes, so there is nothing to watch for.
+      const isPinned = !binding.launchTemplate.version.startsWith('$');
+      return templateVersion(
+        bound,
+        await read({ kind: 'launch-template', ...binding.launchTemplate }, isPinned ? [] : watches),
+      );
+    }
+    const bucket = await access.ownBucket();
+    const readWhole = () => readSet({ name: bucket, client: s3(scope) }, set.name, wholeSetSchema);
+    return contentVersion(
+      bound,
+      (hash) => cached(`bound ${hash}`, () => readBoundContent(scope, bucket, hash)),
+      async () => (await cached(`set ${set.name}`, readWhole)).body.bindings[instanceId],
+    );
+  }
+
   return {
     fromTag: (value) =>
       cached(`tag ${value}`, async () => {
@@ -95,6 +128,21 @@ export function createResolver(scope: Scope, access: Access): Resolver {
         const version = await read(template, watches);
         const imageId = imageOverrideOf(group, instanceType) ?? version.imageId;
         return { source, watches, kind: 'group', version: { ...version, imageId } };
+      } catch (error) {
+        return { source, watches, problem: explainProblem(error) };
+      }
+    },
+
+    bindings: () =>
+      cached('bindings', async () =>
+        access.readsBindings ? readBindings(scope, await access.ownBucket()) : NO_BINDINGS,
+      ),
+
+    async fromBinding(bound) {
+      const { source } = bound;
+      const watches = [...bound.watches];
+      try {
+        return { source, watches, kind: 's3', version: await readBound(bound, watches) };
       } catch (error) {
         return { source, watches, problem: explainProblem(error) };
       }

@@ -18,12 +18,27 @@ export interface Version {
   history(): Promise<PastVersion[]>;
   /** Who published it, where finding out costs a call of its own. */
   author?(): Promise<string | undefined>;
+  /** Terraform marks this version sensitive. */
+  sensitive?: boolean | undefined;
+  /** Whether it marked any earlier one so. Those up to the version `after` are known already. */
+  wasSensitive?: ((after?: string) => Promise<boolean>) | undefined;
+  /** For a binding: when its state took the instance. */
+  boundAt?: number;
+}
+
+/** A source that gives no version, and why. */
+export interface Unresolved {
+  source: string;
+  watches: string[];
+  problem: string;
 }
 
 /** What may be read. A list that is absent allows everything, as `scan` does. */
 export interface Access {
   /** Where published versions are. */
   ownBucket(): Promise<string>;
+  /** Whether an instance with no tag and no group follows what `publish --terraform` bound it to. */
+  readsBindings?: boolean;
   buckets?: string[];
   parameterPaths?: string[];
 }

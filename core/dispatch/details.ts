@@ -1,8 +1,10 @@
 import { type AlertDetails, isUrgent, showsDiff } from '../channels/alert-view.ts';
 import { newcomers } from '../channels/delivery-timing.ts';
+import { isSensitive } from '../checks/sensitive.ts';
 import type { Checkpoint } from '../model/delivery.ts';
 import { errorMessage } from '../model/errors.ts';
 import { HOUR, MINUTE, SECOND } from '../model/time.ts';
+import { readRow } from '../store/rows.ts';
 import { readChoices } from './choices.ts';
 import { readDifference } from './difference.ts';
 import type { Invocation } from './invocation.ts';
@@ -18,6 +20,17 @@ function within<T>(limit: number, work: Promise<T>): Promise<T> {
     const timer = setTimeout(() => reject(new Error(`It took more than ${limit} ms.`)), limit);
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
+}
+
+/** An alert with no open finding to go by keeps the evidence that it had, and its instance may have become sensitive since. */
+async function isWithheld(
+  { service }: Invocation,
+  { alert: { evidence }, reported }: Snapshot,
+): Promise<boolean> {
+  if (!evidence?.actual) return false;
+  if (evidence.sensitive || reported.length > 0) return evidence.sensitive === true;
+  const row = await readRow(service.table, evidence.instance);
+  return row !== undefined && isSensitive(row.knowledge);
 }
 
 /**
@@ -43,8 +56,12 @@ export async function readDetails(
       failed.push(part);
       return undefined;
     });
+  const readDiff = async () =>
+    (await isWithheld(invocation, snapshot))
+      ? ('withheld' as const)
+      : readDifference(invocation, alert, checkpoint);
   const [difference, choices] = await Promise.all([
-    showsDiff(alert) ? prepare('diff', readDifference(invocation, alert, checkpoint)) : undefined,
+    showsDiff(alert) ? prepare('diff', readDiff()) : undefined,
     prepare('remedies', readChoices(service, snapshot)),
   ]);
 

@@ -3,6 +3,7 @@ import type { Judgement } from '../checks/assess.ts';
 import type { Sides } from '../checks/check.ts';
 import { editOf } from '../checks/edit/edits.ts';
 import { sidesOfEdit } from '../checks/edit/judge.ts';
+import { isSensitive } from '../checks/sensitive.ts';
 import type { Evidence } from '../model/delivery.ts';
 import type { Cause } from '../model/group.ts';
 import { refOf } from '../model/instance.ts';
@@ -38,6 +39,7 @@ export function evidenceOf(members: Reported[]): Evidence | undefined {
     reasonVaries: verdicts.some((verdict) => verdict.reason !== reason),
     desired: subject && example.row.knowledge[subject]?.desired,
     ...contentsOf(sides),
+    sensitive: members.some(({ row }) => isSensitive(row.knowledge)) || undefined,
     change: change && { at: change.at, actor: change.actor },
     otherActors: Math.max(actors.length - 1, 0),
     varies: new Set(verdicts.map((verdict) => JSON.stringify(verdict.sides))).size > 1,
@@ -54,6 +56,7 @@ export function pastEvidenceOf(cause: Cause, row: Row): Evidence | undefined {
     subject: 'userData',
     desired: row.knowledge.userData.desired,
     ...contentsOf(sidesOfEdit(row.knowledge, edit)),
+    sensitive: isSensitive(row.knowledge) || undefined,
     reasonVaries: false,
     change: { at: edit.at, actor: edit.actor },
     otherActors: 0,

@@ -26,12 +26,14 @@ export async function acceptFinding(
   ref: InstanceRef,
   decision: PersonsDecision,
 ): Promise<boolean> {
+  let leftSource = false;
   const amended = await amendRow(service, ref, (row, now) => {
     const verdict = decidedVerdict(row, decision);
     if (!verdict || verdict.accepted) return undefined;
     const acceptance = { by: decision.by, at: now };
     const check = CHECKS.find(({ name }) => name === verdict.check);
     const knowledge = check?.accept?.(row.knowledge, verdict, acceptance) ?? row.knowledge;
+    leftSource = row.knowledge.userData.sourceLost === true && !knowledge.userData.sourceLost;
     const quieted = withFinding(row, verdict, { alert: undefined, quiet: 'accepted', decision: acceptance });
     const note = {
       type: 'decision',
@@ -42,6 +44,8 @@ export async function acceptFinding(
     } as const;
     return { row: { ...quieted, knowledge }, notes: [note] };
   });
-  if (amended && awaitsFreshRead(amended)) await requestChecks(service, ref, [ref.instanceId]);
+  // An instance that has let go of its tag or its group may have a binding to follow.
+  if (amended && (leftSource || awaitsFreshRead(amended)))
+    await requestChecks(service, ref, [ref.instanceId]);
   return amended !== undefined;
 }

@@ -1,7 +1,10 @@
-import { attempt, groupBy, mapValues, partition, uniqBy } from 'es-toolkit';
+import { attempt, difference, groupBy, mapValues, partition, pickBy, uniqBy } from 'es-toolkit';
 import { CHECKS } from '../checks/index.ts';
+import { boundContentKey, SETS_PREFIX } from '../desired/binding-sets.ts';
+import { type BindingSet, readBindings } from '../desired/bindings.ts';
+import { watchKey } from '../desired/source.ts';
 import type { Row } from '../model/row.ts';
-import { isSameScope, scopeKey } from '../model/scope.ts';
+import { isSameScope, type Scope, scopeKey } from '../model/scope.ts';
 import { listRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import { isWatched } from '../store/service.ts';
@@ -18,16 +21,47 @@ function dependsOn({ instance, knowledge }: Row, { scope = instance, watch }: So
   return isSameScope(scope, instance) && watches.some((each) => each?.includes(watch));
 }
 
+/** The sets of bindings that these hints are about, as they are now. */
+async function changedSets({ deployment }: Service, hints: SourceHint[]): Promise<BindingSet[]> {
+  const prefix = watchKey.object(deployment.bucket, SETS_PREFIX);
+  const names = hints.flatMap(({ watch }) => (watch.startsWith(prefix) ? watch.slice(prefix.length) : []));
+  if (names.length === 0) return [];
+  // If a set cannot be read, its followers report that, and the sweep finds the instances that it has gained.
+  const { sets } = await readBindings(deployment, deployment.bucket);
+  return sets.filter(({ name }) => names.includes(name));
+}
+
+const isNamedBy = ({ body }: BindingSet, { instance }: Row): boolean =>
+  instance.instanceId in body.bindings || body.sensitiveGroups.includes(instance.groupName ?? '');
+
+/** The instances that sets place in a scope and that have no row yet. Their first check may have read the set before it changed. */
+function newcomers(sets: BindingSet[], scope: Scope, rows: Row[]): string[] {
+  const placed = sets.flatMap(({ body }) =>
+    Object.keys(pickBy(body.bindings, ({ region }) => region === scope.region)),
+  );
+  return difference(
+    placed,
+    rows.map(({ instance }) => instance.instanceId),
+  );
+}
+
 /** A source may have thousands of instances behind it, so their checks go back on the queue in batches. */
-async function fanOut(service: Service, hints: SourceHint[]): Promise<void> {
+async function fanOut(service: Service, all: SourceHint[]): Promise<void> {
+  // A binding's content is written ahead of its set, and changes nothing by itself.
+  const boundContent = watchKey.object(service.deployment.bucket, boundContentKey(''));
+  const hints = all.filter(({ watch }) => !watch.startsWith(boundContent));
+  const sets = await changedSets(service, hints);
   for (const scope of uniqBy(
     hints.flatMap((hint) => hint.scope ?? service.scopes),
     scopeKey,
   )) {
     const rows = await listRows(service.table, [scope]);
-    const affected = rows.filter((row) => !row.ended && hints.some((hint) => dependsOn(row, hint)));
-    const instanceIds = affected.map(({ instance }) => instance.instanceId);
-    await requestChecks(service, scope, instanceIds);
+    const isAffected = (row: Row) =>
+      hints.some((hint) => dependsOn(row, hint)) || sets.some((set) => isNamedBy(set, row));
+    const affected = rows
+      .filter((row) => !row.ended && isAffected(row))
+      .map(({ instance }) => instance.instanceId);
+    await requestChecks(service, scope, [...affected, ...newcomers(sets, scope, rows)]);
   }
 }
 

@@ -29,7 +29,11 @@ export function surroundingsOf(
     config,
     batch: instances.filter((instance) => !isGone(instance)),
     shared: createSharedReads(),
-    resolver: createResolver(scope, { ...config.sources, ownBucket: async () => deployment.bucket }),
+    resolver: createResolver(scope, {
+      ...config.sources,
+      readsBindings: true,
+      ownBucket: async () => deployment.bucket,
+    }),
     library: createLibrary((hash) => loadContent(deployment, hash)),
     pace: paceOf(config),
     keepsBaseline: true,

@@ -4,7 +4,7 @@ import type { Verdict } from '../checks/check.ts';
 import { shortHash } from '../checks/words.ts';
 import { type Actor, describeActor } from '../model/actor.ts';
 import type { Note } from '../model/history.ts';
-import { subjectSchema } from '../model/knowledge.ts';
+import { boundSourceOf, subjectSchema, type Track } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
 import { ourTags } from '../model/tags.ts';
 import { isoTime } from '../model/time.ts';
@@ -29,6 +29,16 @@ function writeNotes(before: Row | undefined, { knowledge }: Row): Note[] {
       summary: `User data was written at ${isoTime(at)}.`,
       actor: describeActor(actor),
     }));
+}
+
+function bindingNotes(before: Row | undefined, { knowledge: { userData } }: Row): Note[] {
+  const heldBy = (track: Track | undefined) =>
+    !track || track.sourceLost ? undefined : boundSourceOf(track);
+  const [was, is] = [heldBy(before?.knowledge.userData), heldBy(userData)];
+  if (was === is) return [];
+  if (!is) return [{ type: 'desired', summary: `It has stopped following the binding ${was}.` }];
+  const summary = `Bound to ${is}${was ? `, in place of ${was}` : ''}.`;
+  return [{ type: 'desired', summary, actor: userData.problem ? undefined : userData.desired?.publishedBy }];
 }
 
 function desiredNotes(before: Row | undefined, { knowledge }: Row): Note[] {
@@ -95,6 +105,7 @@ export function notesOn(before: Row | undefined, after: Row, taggedBy?: Actor): 
     ...tagNotes(before, after, taggedBy),
     ...writeNotes(before, after),
     ...storedNotes(before, after),
+    ...bindingNotes(before, after),
     ...desiredNotes(before, after),
     ...statusNotes(before, after),
   ];

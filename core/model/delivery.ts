@@ -28,6 +28,8 @@ export const evidenceSchema = z.object({
   change: z.object({ at: z.number(), actor: actorSchema.optional() }).optional(),
   /** How many more people made the same change, to the alert's other instances. */
   otherActors: z.number(),
+  /** Terraform marks the user data of one of the alert's instances sensitive, so there is no diff. */
+  sensitive: z.boolean().optional(),
   /** The alert's other instances would not all show the same diff. */
   varies: z.boolean(),
 });

@@ -3,10 +3,20 @@ import { writeSchema } from './actor.ts';
 
 export const hashSchema = z.string().regex(/^[0-9a-f]{64}$/);
 
+/** What stands in the way when Terraform is to replace an instance. */
+export const replacementSchema = z.object({
+  preventsDestroy: z.boolean().optional(),
+  hasTerminationProtection: z.boolean().optional(),
+  /** The launch template, in the same code, that gives it its user data. */
+  template: z.object({ address: z.string(), ignoresUserData: z.boolean() }).optional(),
+});
+export type Replacement = z.infer<typeof replacementSchema>;
+
 /** One version of a source. Its bytes are in the content store under `hash`. */
 export const desiredSchema = z.object({
-  /** As in the tag (`web`, `s3://…`, `ssm:…`, `launch-template:…`), or `group:NAME`, `baseline`, `file:PATH`. */
+  /** As in the tag (`web`, `s3://…`, `ssm:…`, `launch-template:…`), or `group:NAME`, `terraform:…`, `baseline`, `file:PATH`. */
   source: z.string(),
+  /** Format 1 allows no other value, so a binding is `s3`. With no tag, that release calls it `unknown` and leaves it alone. */
   kind: z.enum(['published', 's3', 'ssm', 'launch-template', 'group', 'baseline', 'file']),
   version: z.string(),
   hash: hashSchema,
@@ -15,6 +25,10 @@ export const desiredSchema = z.object({
   release: z.string().optional(),
   /** The Terraform resource address. */
   address: z.string().optional(),
+  /** Where `address` is. Format 1 erases this, and the next check puts it back. */
+  terraform: replacementSchema
+    .extend({ workspace: z.string(), folder: z.string().optional(), applyCommand: z.string().optional() })
+    .optional(),
   /** For a template or a group: the template whose numbered `version` this is. */
   templateId: z.string().optional(),
 });
@@ -158,3 +172,24 @@ export function isComparedWithCode({ userData, script, readProblem }: Knowledge)
     desired !== undefined && desired.kind !== 'baseline' && !problem && !sourceLost;
   return !readProblem && (isCompared(userData) || isCompared(script ?? emptyTrack()));
 }
+
+/** The source of an instance that `publish --terraform` has bound is `terraform:SET:ADDRESS`. No tag can name one. */
+export const BOUND_PREFIX = 'terraform:';
+
+export const boundSource = (setName: string, address: string): string =>
+  `${BOUND_PREFIX}${setName}:${address}`;
+
+export const isBoundSource = (source: string | undefined): boolean =>
+  source?.startsWith(BOUND_PREFIX) === true;
+
+/** The name of the set of bindings that a source is in. Undefined for any other source. */
+export const setOfSource = (source: string | undefined): string | undefined =>
+  isBoundSource(source) ? source?.split(':')[1] : undefined;
+
+/** The bound source that a track follows or has lost, whether or not it could ever be read. */
+export const boundSourceOf = ({ problem, desired }: Track): string | undefined =>
+  [problem?.source, desired?.source].find(isBoundSource);
+
+/** True if `name` is the source itself, or the whole set of bindings that it is in. */
+export const namesSource = (name: string, source: string): boolean =>
+  name === source || (isBoundSource(source) && name === BOUND_PREFIX + setOfSource(source));

@@ -1,7 +1,10 @@
 import { memoize } from 'es-toolkit';
+import { isSensitive, WITHHELD, WITHHELD_LINT } from '../checks/sensitive.ts';
 import type { Instance } from '../model/instance.ts';
 import type { Subject } from '../model/knowledge.ts';
+import { counted } from '../model/plural.ts';
 import type { Target } from '../model/remedy.ts';
+import type { Row } from '../model/row.ts';
 import { HOUR, SECOND } from '../model/time.ts';
 import { TooSlowError, withTimeLimit } from '../model/time-limit.ts';
 import { loadContent } from '../store/contents.ts';
@@ -16,27 +19,50 @@ import { planRun, type RunPlan } from './run/payload/plan.ts';
 
 type Wanted = Pick<Target, 'subject' | 'desiredHash' | 'ranHash' | 'ranFailed'>;
 
+/** What of the instance an answer depends on. Answers about sensitive content quote none of it. */
+type Reader = Pick<Instance, 'platform'> & { sensitive: boolean };
+
+const readerOf = ({ instance, knowledge }: Row): Reader => ({
+  platform: instance.platform,
+  sensitive: isSensitive(knowledge),
+});
+
 /** Answers questions about content, and remembers the answers: a fleet mostly shares one version. */
 export interface ContentReader {
   /** Why the desired version may trigger no remedy. */
-  flaw(wanted: Wanted, platform: Instance['platform']): Promise<string | undefined>;
-  plan(wanted: Wanted, platform: Instance['platform']): Promise<RunPlan | Refusal>;
+  flaw(wanted: Wanted, row: Row): Promise<string | undefined>;
+  plan(wanted: Wanted, row: Row): Promise<RunPlan | Refusal>;
   /** Whether a restart ends with a `run`. It needs none if all of the desired version executes at boot. */
   runsAfterRestart(target: Target): Promise<boolean>;
 }
 
 const WINDOWS_FORMATS: UserData['format'][] = ['windows', 'ec2launch'];
 
-function flawOf(desired: UserData, subject: Subject, platform: Instance['platform']): string | undefined {
+function flawOf(desired: UserData, subject: Subject, { platform, sensitive }: Reader): string | undefined {
   if (desired.format === 'empty') return 'The desired version is empty.';
   // No boot agent reads a thin bootstrap's script. Whether it can be run is for the plan to say.
   if (subject === 'script') return undefined;
   const error = lint(desired).find(({ severity }) => severity === 'error');
+  if (error && sensitive)
+    return `The desired version is invalid (${error.rule}). ${WITHHELD_LINT.message} ${WITHHELD_LINT.fix}`;
   if (error) return `The desired version is invalid. ${error.message} ${error.fix}`;
   const isForWindows = WINDOWS_FORMATS.includes(desired.format);
   if (isForWindows === (platform === 'windows')) return undefined;
   const [meant, actual] = isForWindows ? ['Windows', 'Linux'] : ['Linux', 'Windows'];
   return `The desired version is for ${meant}, and this instance runs ${actual}. Give it a source of its own.`;
+}
+
+/** Refusals and warnings can name the content's keys, files and commands. */
+function withoutExcerpts(plan: RunPlan | Refusal): RunPlan | Refusal {
+  if ('refusal' in plan)
+    return { refusal: `The desired version cannot be run on a live instance. ${WITHHELD}` };
+  if (plan.warnings.length === 0) return plan;
+  return {
+    ...plan,
+    warnings: [
+      `Running it has ${counted(plan.warnings.length, 'warning')}. ${WITHHELD} ${WITHHELD_LINT.fix}`,
+    ],
+  };
 }
 
 const CHECK_LIMIT = 5 * SECOND;
@@ -68,11 +94,11 @@ export function contentReader(service: Service): ContentReader {
     decode(hash ? await loadContent(service.deployment, hash) : new Uint8Array()),
   );
   const flaw = memoize(
-    async ({ desiredHash, subject, platform }: Wanted & Pick<Instance, 'platform'>) => {
+    async ({ desiredHash, subject, ...reader }: Wanted & Reader) => {
       const desired = await load(desiredHash);
-      return inTime(desired, () => flawOf(desired, subject, platform), TOO_SLOW);
+      return inTime(desired, () => flawOf(desired, subject, reader), TOO_SLOW);
     },
-    { getCacheKey: ({ desiredHash, subject, platform }) => `${desiredHash} ${subject} ${platform}` },
+    { getCacheKey: (key) => [key.desiredHash, key.subject, key.platform, key.sensitive].join(' ') },
   );
   const plan = memoize(
     async ({ desiredHash, ranHash, ranFailed, subject, platform }: Wanted & Pick<Instance, 'platform'>) => {
@@ -88,8 +114,12 @@ export function contentReader(service: Service): ContentReader {
     },
   );
   return {
-    flaw: (wanted, platform) => flaw({ ...wanted, platform }),
-    plan: (wanted, platform) => plan({ ...wanted, platform }),
+    flaw: (wanted, row) => flaw({ ...wanted, ...readerOf(row) }),
+    async plan(wanted, row) {
+      const { platform, sensitive } = readerOf(row);
+      const whole = await plan({ ...wanted, platform });
+      return sensitive ? withoutExcerpts(whole) : whole;
+    },
     runsAfterRestart: async ({ run, desiredHash }) => run && timing(await load(desiredHash)) !== 'every-boot',
   };
 }

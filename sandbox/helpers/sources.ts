@@ -7,6 +7,9 @@ import {
   S3Client,
 } from '@aws-sdk/client-s3';
 import { LabelParameterVersionCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
+import { type BindRequest, bindInstances, type Claim } from '../../core/desired/bind.ts';
+import type { Deployment } from '../../core/model/deployment.ts';
+import { userIdentity } from '../gateway/callers.ts';
 import type { Origin, World } from '../world.ts';
 import type { Content } from './ec2.ts';
 
@@ -48,4 +51,36 @@ export function sourceHelpers(world: World) {
       if (options.label) await ssm.send(new LabelParameterVersionCommand({ Name, Labels: [options.label] }));
     },
   };
+}
+
+/** What a state's code wants of an instance: its user data, or that with more of a claim. */
+export type Wish = Content | (Partial<Claim> & { content?: Content; sensitive?: boolean });
+
+export type BindOptions = Pick<Origin, 'as'> & Partial<Omit<BindRequest, 'claims'>>;
+
+function claimOf(instanceId: string, wish: Wish, region: string): Claim {
+  const isContent = typeof wish === 'string' || wish instanceof Uint8Array;
+  const { content = '', sensitive = false, ...rest } = isContent ? { content: wish } : wish;
+  const wanted = { bytes: Buffer.from(content), sensitive };
+  return { instanceId, region, address: `aws_instance.host["${instanceId}"]`, wanted, ...rest };
+}
+
+/** Does what `publish --terraform` does in this folder, with no Terraform. `wishes` has all of the state's instances, by id. */
+export function bindFolder(
+  world: World,
+  deployment: Deployment,
+  folder: string,
+  wishes: Record<string, Wish>,
+  { as = {}, workspace = 'default', ...options }: BindOptions = {},
+) {
+  const request = {
+    state: `${folder} ${workspace}`,
+    folder,
+    workspace,
+    applyCommand: `${workspace === 'default' ? '' : `TF_WORKSPACE=${workspace} `}terraform -chdir=${folder} apply`,
+    claims: Object.entries(wishes).map(([id, wish]) => claimOf(id, wish, world.region)),
+    publishedBy: userIdentity(as).arn ?? '',
+    ...options,
+  };
+  return bindInstances(deployment, request, { client: world.client(S3Client, { as }), now: world.clock.now });
 }

@@ -1,5 +1,6 @@
 import type { Rule } from '../../model/config/remedies.ts';
 import type { Config } from '../../model/config.ts';
+import { isBoundSource, namesSource } from '../../model/knowledge.ts';
 import { type Approval, ruleOf } from '../../model/remedy.ts';
 import { hasOpenCriticalEdit, type Row } from '../../model/row.ts';
 import { matchesAll } from '../../model/tags.ts';
@@ -7,7 +8,9 @@ import { DEFINITIONS } from '../../remedies/definitions.ts';
 import { hasAcceptedImage, subjectTrack } from '../../remedies/needs.ts';
 
 function matchesSource(pattern: string, source: string): boolean {
-  return pattern.endsWith('*') ? source.startsWith(pattern.slice(0, -1)) : source === pattern;
+  // Binding a whole state is one line in a pipeline, and must not hand its instances to a rule written for `*`.
+  if (isBoundSource(source) && !isBoundSource(pattern)) return false;
+  return pattern.endsWith('*') ? source.startsWith(pattern.slice(0, -1)) : namesSource(pattern, source);
 }
 
 function matchesProfile(wanted: string, arn: string): boolean {

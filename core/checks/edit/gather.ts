@@ -30,6 +30,8 @@ async function sourceWants(
 ): Promise<boolean> {
   const madeAt = editOf(change).at;
   const predatesUs = change.from === undefined && !compared;
+  // A binding that began after the change is another source, even under the name of the one that it had then.
+  if (!predatesUs && (version.boundAt ?? 0) > change.seenAt) return false;
   const deadline = change.critical && !predatesUs ? change.seenAt + PUBLISH_WINDOW : Number.POSITIVE_INFINITY;
   // An old version can become current at any time, as when a label or a template's default moves.
   const isInTime = (at: number) => at <= deadline && (!compared || now <= deadline || at >= madeAt);

@@ -32,7 +32,9 @@ const ruleSchema = z.strictObject({
   sources: z
     .array(z.string().min(1))
     .min(1)
-    .describe('Sources as in the tag, group:NAME or baseline. A final * matches any ending.'),
+    .describe(
+      'Sources as in the tag, group:NAME, terraform:STATE or baseline. A final * matches any ending, but only terraform:… matches a bound instance.',
+    ),
   tags: tagSelector.describe('The instance must have all of these tags.'),
   instanceProfiles: z
     .array(z.string().min(1))

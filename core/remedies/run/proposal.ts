@@ -16,7 +16,7 @@ async function isAgentOffline({ rows, shared }: OfferContext, { instance }: Row)
 }
 
 export const propose: Propose = async (context, row, target) => {
-  const plan = await context.content.plan(target, row.instance.platform);
+  const plan = await context.content.plan(target, row);
   if ('refusal' in plan) return plan;
   const warnings = [...plan.warnings];
   if (await isAgentOffline(context, row)) {

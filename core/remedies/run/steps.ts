@@ -82,7 +82,7 @@ const prepare: Step = async (context, job) => {
   const { service, content } = context;
   const row = await currentRow(service, job);
   if (!row) return decline(context, job, { why: NOT_WATCHED });
-  const plan = await content.plan(job.target, row.instance.platform);
+  const plan = await content.plan(job.target, row);
   if ('refusal' in plan) return decline(context, job, { why: plan.refusal });
 
   const parameters = commandParameters({

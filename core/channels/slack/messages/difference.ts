@@ -1,4 +1,5 @@
 import type { KnownBlock } from '@slack/types';
+import { WITHHELD } from '../../../checks/sensitive.ts';
 import { counted } from '../../../model/plural.ts';
 import { type Alert, type Difference, showsEdit } from '../../alert-view.ts';
 import { number } from '../../format.ts';
@@ -47,7 +48,12 @@ function changedKeys(keys: string[], size: Size): string | undefined {
   return `Changed keys: ${shown.join(', ')}${more}`;
 }
 
-export function differenceBlocks(alert: Alert, difference: Difference, size: Size): KnownBlock[] {
+export function differenceBlocks(
+  alert: Alert,
+  difference: Difference | 'withheld',
+  size: Size,
+): KnownBlock[] {
+  if (difference === 'withheld') return section('*What differs*', WITHHELD);
   const { content, added, removed, secretsOnly, timing } = difference;
   const example = alert.evidence?.varies ? alert.evidence.instance : undefined;
   const lineCounts = added + removed > 0 ? ` (+${number(added)} −${number(removed)} lines)` : '';

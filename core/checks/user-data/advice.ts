@@ -1,0 +1,30 @@
+// How to have Terraform replace an instance, as far as its source says where it is in the code.
+import { quote } from 'shlex';
+import { obstaclesToReplacing, type ReplaceAdvice, replaceAdvice } from '../../desired/replace-advice.ts';
+import { isBoundSource, type Knowledge, type Subject } from '../../model/knowledge.ts';
+
+function resourceOf({ userData, script }: Knowledge, subject: Subject) {
+  // A binding that is lost or cannot be read may name an address that another instance has by now.
+  const isStale = isBoundSource(userData.desired?.source) && (userData.problem || userData.sourceLost);
+  // A binding knows more of the resource than the module does.
+  const scriptFirst = subject === 'script' && !isBoundSource(userData.desired?.source);
+  const candidates = scriptFirst ? [script, userData] : [userData, script];
+  const { address, terraform } = candidates.find((track) => track?.desired?.address)?.desired ?? {};
+  if (!address || isStale) return undefined;
+  const selection = terraform ? `TF_WORKSPACE=${quote(terraform.workspace)} ` : '';
+  return { ...terraform, address, applyCommand: terraform?.applyCommand ?? `${selection}terraform apply` };
+}
+
+/** Undefined if the instance has no known Terraform address. */
+export function replaceAdviceFor(knowledge: Knowledge): ReplaceAdvice | undefined {
+  const resource = resourceOf(knowledge, 'userData');
+  return resource && replaceAdvice(resource);
+}
+
+/** The same as shell lines: a comment for each obstacle, and then the command if there is one. */
+export function replaceLinesFor(knowledge: Knowledge, subject: Subject): string[] {
+  const resource = resourceOf(knowledge, subject);
+  if (!resource) return [];
+  const { code } = replaceAdvice(resource);
+  return [...obstaclesToReplacing(resource).map((sentence) => `# ${sentence}`), ...(code ? [code] : [])];
+}

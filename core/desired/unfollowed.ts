@@ -1,0 +1,38 @@
+import { s3 } from '../aws/s3.ts';
+import { BUCKET_PREFIXES, type Deployment } from '../model/deployment.ts';
+import { BOUND_PREFIX, type Knowledge } from '../model/knowledge.ts';
+import { listObjects, SETS_PREFIX } from './binding-sets.ts';
+import { isPublishedName, watchKey } from './source.ts';
+
+/** Every published name sorts after this key, and everything of the bindings before it. */
+const AFTER_BINDINGS = `${BUCKET_PREFIXES.desired}/`;
+
+const MAX_NAMED = 10;
+
+/** The published names, and the states of `publish --terraform`, that none of these instances follows. */
+export async function unfollowedSources(
+  deployment: Pick<Deployment, 'region' | 'bucket'>,
+  instances: { knowledge: Knowledge }[],
+): Promise<string[]> {
+  const watched = new Set(
+    instances.flatMap(({ knowledge }) => [
+      ...knowledge.userData.watches,
+      ...(knowledge.script?.watches ?? []),
+    ]),
+  );
+  const bucket = { name: deployment.bucket, client: s3(deployment) };
+  const unwatched = async (prefix: string, after?: string) =>
+    (await listObjects(bucket, prefix, after))
+      .map(({ name }) => name)
+      .filter((name) => !watched.has(watchKey.object(bucket.name, prefix + name)));
+  const [names, sets] = await Promise.all([
+    unwatched(BUCKET_PREFIXES.desired, AFTER_BINDINGS),
+    unwatched(SETS_PREFIX),
+  ]);
+  return [...names.filter(isPublishedName), ...sets.map((name) => BOUND_PREFIX + name)];
+}
+
+export function describeUnfollowed(sources: string[]): string {
+  const more = sources.length > MAX_NAMED ? ` and ${sources.length - MAX_NAMED} more` : '';
+  return `Published, but followed by no instance: ${sources.slice(0, MAX_NAMED).join(', ')}${more}.`;
+}
