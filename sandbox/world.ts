@@ -60,7 +60,7 @@ export async function startWorld(options: WorldOptions) {
   const bus = createBus(clock, queues);
   const { emit } = bus.events;
   const cloudTrail = createCloudTrail(clock, emit);
-  const consoles = createConsoles(moto, clock);
+  const consoles = createConsoles(moto, clock, transitionMs);
   const instances = createInstanceStates(moto, clock, emit, transitionMs, consoles.observe);
   const durable = createDurableExecutions(clock, functions);
   const guests = createGuests(join(folder, 'guests'), gateway.url);

@@ -41,7 +41,7 @@ interface Verb {
 
 /** The first of an instance's open findings that may be decided on. Undefined if a filter has nothing to say of it. */
 function choose(row: Row, verdicts: Judgement[], verb: Verb, isNamed: boolean): Outcome | undefined {
-  const open = row.ended ? [] : verdicts.filter(({ accepted }) => !accepted);
+  const open = verdicts.filter(({ accepted }) => !accepted);
   const verdict = open.find((each) => !verb.objection(each, isNamed));
   if (verdict) return { row, verdict };
   const objection = open[0] && verb.objection(open[0], isNamed);

@@ -1,15 +1,16 @@
 import { countBy, groupBy, partition, sortBy } from 'es-toolkit';
-import { isNote, opensFinding } from '../../core/checks/assess.ts';
+import { isNote, type Judgement, opensFinding } from '../../core/checks/assess.ts';
 import type { Sides } from '../../core/checks/check.ts';
 import { ranIsDesired } from '../../core/checks/ran.ts';
 import { describeRan } from '../../core/checks/words.ts';
-import { checkFindings, findingOf, verdictsOf } from '../../core/findings/verdicts.ts';
+import { checkFindings, findingOf, lastingFindings, verdictsOf } from '../../core/findings/verdicts.ts';
 import { describeActor } from '../../core/model/actor.ts';
 import { isComparedWithCode, trackOf } from '../../core/model/knowledge.ts';
 import { counted } from '../../core/model/plural.ts';
 import type { Row } from '../../core/model/row.ts';
 import { STATUSES, type Status } from '../../core/model/status.ts';
 import { isoTime } from '../../core/model/time.ts';
+import { type BootReport, bootReportOf } from './boots.ts';
 import { EXIT, type ExitCode } from './exit.ts';
 import { type ImageReport, imageCell, imageReportOf, summarizeImages } from './images.ts';
 import { sourceOf } from './selection.ts';
@@ -51,6 +52,7 @@ export interface InstanceReport {
   /** From every check, whichever gives `status`. */
   findings: FindingReport[];
   image: ImageReport;
+  boot: BootReport;
 }
 
 type Judged = Pick<Row, 'instance' | 'knowledge' | 'assessment'> &
@@ -59,7 +61,12 @@ type Judged = Pick<Row, 'instance' | 'knowledge' | 'assessment'> &
 const RAN = { true: 'desired', false: 'other', undefined: 'unknown' } as const;
 
 function findingReports(judged: Judged): FindingReport[] {
-  const findings = checkFindings(judged);
+  const findings = judged.ended ? lastingFindings(judged) : checkFindings(judged);
+  const whyQuiet = (verdict: Judgement): string | undefined => {
+    const finding = findingOf(findings, verdict);
+    if (judged.ended && !finding) return judged.ended.as;
+    return isNote(verdict) ? 'note' : finding?.quiet;
+  };
   return verdictsOf(judged)
     .filter((verdict) => opensFinding(verdict) || isNote(verdict))
     .map((verdict) => ({
@@ -68,7 +75,7 @@ function findingReports(judged: Judged): FindingReport[] {
       reason: verdict.reason,
       critical: verdict.critical === true,
       changedBy: verdict.change?.actor ? describeActor(verdict.change.actor) : null,
-      quiet: judged.ended?.as ?? (isNote(verdict) ? 'note' : findingOf(findings, verdict)?.quiet) ?? null,
+      quiet: whyQuiet(verdict) ?? null,
     }));
 }
 
@@ -105,6 +112,7 @@ export function reportOf(judged: Judged): InstanceReport {
     quiet: ended?.as ?? finding?.quiet ?? null,
     findings: reports,
     image: imageReportOf(knowledge),
+    boot: bootReportOf(knowledge),
   };
 }
 
@@ -121,7 +129,8 @@ export function colourStatus({
   quiet,
 }: Omit<FindingReport, 'check' | 'reason' | 'changedBy'>): string {
   const label = [status, critical && '(critical)', quiet && `(${quiet})`].filter(Boolean).join(' ');
-  if (critical || status === 'modified' || status === 'failed') return colour.red(label);
+  if (critical || status === 'modified' || status === 'failed' || status.startsWith('boot-'))
+    return colour.red(label);
   if (status === 'in-sync' || status === 'patched') return colour.green(label);
   return status === 'unmanaged' || quiet === 'note' ? colour.dim(label) : colour.yellow(label);
 }

@@ -102,7 +102,7 @@ export function parseFilter(service: Service, filters: Filters): FindingFilter {
 
 /**
  * The named instances or, with none named, all that are watched; then filtered by their status or, with
- * `byAnyFinding`, also by their other findings.
+ * `byAnyFinding`, also by their other findings, including those that outlive a terminated instance.
  */
 export async function selectRows(
   service: Service,
@@ -130,9 +130,8 @@ export async function selectRows(
     const subjects = status === 'in-sync' ? subjectSchema.options : [subject];
     const fitsRow = (verdict: Parameters<typeof fitsFilter>[2]) => fitsFilter(config, row, verdict, filter);
     return (
-      (ids.length > 0 || !row.ended) &&
-      (subjects.some((each) => fitsRow({ status, subject: each })) ||
-        reportedVerdicts(row).some((verdict) => (byAnyFinding || isNamed(verdict)) && fitsRow(verdict)))
+      ((ids.length > 0 || !row.ended) && subjects.some((each) => fitsRow({ status, subject: each }))) ||
+      reportedVerdicts(row).some((verdict) => (byAnyFinding || isNamed(verdict)) && fitsRow(verdict))
     );
   };
   return sortBy(rows.filter(fits), [

@@ -59,7 +59,7 @@ async function whyOutdated(
   const rows = new Map((await readRows(service.table, sample)).map((row) => [refKey(row.instance), row]));
   const changes = sample.map((target) => {
     const row = rows.get(refKey(target));
-    if (!row || row.ended) return NOT_WATCHED;
+    if (!row || (row.ended && !hasFinding(row, target.fingerprint))) return NOT_WATCHED;
     if (isRemedy(manifest.action))
       return changeSince(service.config, { approvalId: id }, { target, stage: 'starting' }, row)?.why;
     return hasFinding(row, target.fingerprint) ? undefined : 'The finding has changed.';

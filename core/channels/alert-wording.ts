@@ -64,7 +64,11 @@ export function endingOf(alert: Alert): Ending | undefined {
   if (openMembers(alert).length > 0) return undefined;
   // A topic that is only a note has an alert only if an older release opened one, and it closes with nothing fixed.
   const otherwise = alert.cause.critical || isNote(alert.cause) ? 'Closed' : 'Resolved';
-  const endings = uniq(outcomesOf(alert).map(([outcome]) => ENDINGS[outcome] ?? otherwise));
+  const endingFor = (outcome: Outcome): Ending =>
+    outcome === 'terminated' && topicOf(alert.cause).outlivesInstance
+      ? 'Closed'
+      : (ENDINGS[outcome] ?? otherwise);
+  const endings = uniq(outcomesOf(alert).map(([outcome]) => endingFor(outcome)));
   return endings.length === 1 ? endings[0] : 'Closed';
 }
 

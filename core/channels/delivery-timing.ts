@@ -14,7 +14,7 @@ export const lastJoinedAt = ({ members }: Alert): number => members.at(-1)?.join
 
 /** True if each instance that joins the alert is announced at once. */
 export const announcesEachMember = (cause: Cause): boolean =>
-  isUrgent(cause) || topicOf(cause).alerts === 'at-once';
+  !topicOf(cause).outlivesInstance && (isUrgent(cause) || topicOf(cause).alerts === 'at-once');
 
 /** True if the first sweep of their Region found all of the alert's instances. Urgent alerts are always posted on their own. */
 export function belongsInFirstSummary({ cause, members }: Alert): boolean {

@@ -2,6 +2,7 @@ import { groupBy, minBy } from 'es-toolkit';
 import type { Knowledge, Subject } from '../model/knowledge.ts';
 import { type Assessment, STATUSES, type Status } from '../model/status.ts';
 import { sha256 } from '../userdata/hash.ts';
+import { reasonAfterBoot } from './boot/index.ts';
 import type { Verdict } from './check.ts';
 import { CHECKS, isTopic, topicOf } from './index.ts';
 
@@ -21,7 +22,9 @@ export function judgeAll(knowledge: Knowledge, now: number): Judgement[] {
     if (!verdict) return [];
     const decidedOn = verdict.decidedOn ?? [name, verdict.status, verdict.cause];
     const fingerprint = sha256(Buffer.from(JSON.stringify(decidedOn))).slice(0, 32);
-    return [{ ...verdict, check: name, subject, fingerprint }];
+    const saysItRan = subject && (verdict.status === 'in-sync' || verdict.status === 'patched');
+    const reason = (saysItRan && reasonAfterBoot(knowledge, subject)) || verdict.reason;
+    return [{ ...verdict, reason, check: name, subject, fingerprint }];
   });
 }
 

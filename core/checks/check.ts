@@ -42,6 +42,8 @@ export interface Surroundings {
   resolver: Resolver;
   library: Library;
   pace: Pace;
+  /** Set where consoles may be read. EC2 limits that call's rate apart from the others. */
+  consoles?: { pace: Pace } | undefined;
   /** Without a deployment nothing is remembered, so there is no baseline. */
   keepsBaseline: boolean;
   /** A desired version that takes the place of the instance's own source. */
@@ -55,6 +57,8 @@ export interface GatherContext extends Surroundings {
   now: number;
   /** True in a sweep, which is the time to read what changes with no event. */
   inSweep: boolean;
+  /** True in the first sweep of the instance's scope, which finds what was there before the deployment. */
+  inFirstSweep: boolean;
 }
 
 export interface Verdict extends Pick<Assessment, 'reason' | 'change'> {
@@ -68,6 +72,8 @@ export interface Verdict extends Pick<Assessment, 'reason' | 'change'> {
   cause?: Omit<Cause, 'topic' | 'team' | 'channel'>;
   /** When it last happened. A snooze from before then does not cover a topic that alerts at once. */
   occurredAt?: number | undefined;
+  /** For a topic that `outlivesInstance`: until when a terminated instance keeps the finding. */
+  outlivesUntil?: number;
   /** The contents whose diff explains it. */
   sides?: Sides | undefined;
   /** What a button is good for: it stops working when any of this changes. By default, the status and cause. */
@@ -98,6 +104,11 @@ export interface Topic {
   mentions?: boolean;
   /** It goes to the security channel, and keeps its diff once closed. */
   security?: boolean;
+  /**
+   * Terminating an instance neither closes the finding at once nor resolves it, because the replacement is likely to
+   * have it too. Instances that join the alert are therefore no news, and only update its message.
+   */
+  outlivesInstance?: boolean;
   /** Its alert names the desired version. */
   showsDesired?: boolean;
   /** What an Accept does, for the confirmation dialog. By default, it quiets the cause. */

@@ -14,7 +14,7 @@ export interface Look {
   read: boolean;
   writes: Write[];
   /** Set when the look is part of a sweep. */
-  sweep?: object | undefined;
+  sweep?: { first: boolean } | undefined;
 }
 
 async function readStored(
@@ -47,7 +47,14 @@ export async function gather(
 ): Promise<Knowledge> {
   const withWrites = addWrites(previous.knowledge, look.writes);
   let knowledge = look.read ? await readStored(withWrites, instance, around) : attribute(withWrites);
-  const context = { ...around, instance, previous, now: Date.now(), inSweep: look.sweep !== undefined };
+  const context = {
+    ...around,
+    instance,
+    previous,
+    now: Date.now(),
+    inSweep: look.sweep !== undefined,
+    inFirstSweep: look.sweep?.first === true,
+  };
   for (const check of CHECKS) knowledge = await check.gather(knowledge, context);
   return knowledge;
 }

@@ -1,4 +1,5 @@
 import { counted } from '../model/plural.ts';
+import { boot } from './boot/index.ts';
 import type { Check, Topic } from './check.ts';
 import { edit } from './edit/index.ts';
 import { image } from './image/index.ts';
@@ -7,7 +8,7 @@ import { script } from './script/index.ts';
 import { userData } from './user-data/index.ts';
 
 /** Every check. They gather in this order, so each may use the facts of those before it. */
-export const CHECKS: Check[] = [userData, edit, script, publicIp, image];
+export const CHECKS: Check[] = [userData, edit, script, publicIp, image, boot];
 
 const UNKNOWN: Topic = {
   icon: '❔',

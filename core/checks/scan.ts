@@ -33,6 +33,8 @@ export interface ScanOptions {
   overrideFor?: Surroundings['override'];
   access: Access;
   readsPerSecond: number;
+  /** Also read each instance's console, and judge its first boot. */
+  boot?: boolean | undefined;
   onScanned(): void;
   onTrailProblem(problem: string): void;
 }
@@ -45,6 +47,7 @@ export function scanInstances(scope: Scope, instances: Instance[], options: Scan
     pace: createPace(options.readsPerSecond),
     batch: instances.filter((instance) => !isGone(instance)),
     shared: createSharedReads(),
+    consoles: options.boot ? { pace: createPace(options.readsPerSecond) } : undefined,
     keepsBaseline: false,
     override: (instance) => options.overrideFor?.(instance) ?? options.override,
   };

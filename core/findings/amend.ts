@@ -3,6 +3,7 @@ import type { InstanceRef } from '../model/instance.ts';
 import type { Row } from '../model/row.ts';
 import { readRow } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
+import { createBootRecorder } from './boots.ts';
 import { commit, isSameRow, MAX_CONFLICTS } from './commit.ts';
 import { notesOn } from './notes.ts';
 import { reconcile } from './reconcile.ts';
@@ -24,6 +25,7 @@ export async function amendRow(
     const row = reconcile(edit.row, before, { config: service.config, now, freshRead: false });
     const notes = [...(edit.notes ?? []), ...notesOn(before, row)];
     if (isSameRow(before, row) && notes.length === 0) return before;
+    await createBootRecorder(service)(before, row);
     if (await commit(service, before, row, notes, now, edit.row)) return { ...row, version: row.version + 1 };
   }
   throw new Error(`The row of ${ref.instanceId} kept changing`);

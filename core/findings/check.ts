@@ -1,7 +1,8 @@
-import { difference, keyBy, memoize, uniq } from 'es-toolkit';
+import { compact, difference, keyBy, memoize, uniq } from 'es-toolkit';
 import pMap from 'p-map';
 import { describeFailure } from '../aws/failures.ts';
 import { describeInstances } from '../aws/instances.ts';
+import { bootFacts } from '../checks/boot/facts.ts';
 import type { Surroundings } from '../checks/check.ts';
 import { canSkipRead } from '../checks/observe.ts';
 import { addWrites } from '../checks/writes.ts';
@@ -16,9 +17,11 @@ import { wakeForPendingStore } from '../store/pending-stores.ts';
 import { isUnreadableRow, readRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import { isWatched } from '../store/service.ts';
-import { commit, MAX_CONFLICTS } from './commit.ts';
+import { createBootRecorder, followTerminatedBoot, isMissedLaunch } from './boots.ts';
+import { commit, isSameRow, MAX_CONFLICTS } from './commit.ts';
 import { endingOf, hasEndedAs, lookAt, surroundingsOf } from './look.ts';
 import { notesOn } from './notes.ts';
+import { consolePaceOf } from './pacing.ts';
 import { scheduleRechecks } from './recheck.ts';
 import { type Occasion, reconcile } from './reconcile.ts';
 import { createFleetSnoozer } from './snooze.ts';
@@ -46,16 +49,40 @@ function hashesIn(knowledge: Knowledge | undefined): string[] {
   const hashes = [
     knowledge?.stored?.hash,
     ...tracks.flatMap((track) => [track?.desired?.hash, track?.ran?.hash]),
+    knowledge && bootFacts.read(knowledge)?.contents.userData,
   ];
-  return hashes.filter((hash) => hash !== undefined);
+  return compact(hashes);
+}
+
+/** The row of a terminated instance, whose first boot may yet get a verdict. Undefined for one that needs no row. */
+async function terminatedRow(
+  { service, options: { sweep }, around }: Batch,
+  before: Row | undefined,
+  instance: Instance | undefined,
+): Promise<Row | undefined> {
+  const { config } = service;
+  const end = (row: Row): Row => {
+    const now = Date.now();
+    const ended = row.ended?.as === 'terminated' ? row.ended : ({ at: now, as: 'terminated' } as const);
+    return reconcile({ ...row, ended }, before, { config, now, freshRead: false, sweep });
+  };
+  if (!before) {
+    if (!instance || !isMissedLaunch(config, instance, Date.now(), sweep?.first === true)) return undefined;
+    // Its network interface is gone. Had it been restarted, it would have a row.
+    const launched = { ...instance, firstLaunchTime: instance.firstLaunchTime ?? instance.launchTime };
+    return end(await lookAt(service, undefined, launched, { read: true, writes: [], sweep }, around));
+  }
+  // An instance that was excluded before it was terminated is none of our business.
+  if (before.ended?.as === 'excluded')
+    return end({ ...before, knowledge: bootFacts.write(before.knowledge, undefined) });
+  const knowledge = await followTerminatedBoot(service, before, instance, around);
+  const isOver = hasEndedAs(before, 'terminated') && isSameRow(before, { ...before, knowledge });
+  return isOver ? before : end({ ...before, knowledge });
 }
 
 /** An instance's row as it should now be. Undefined for one that has no row and needs none. */
-async function nextRow(
-  { service, options, around, described }: Batch,
-  id: string,
-  before?: Row,
-): Promise<Row | undefined> {
+async function nextRow(batch: Batch, id: string, before?: Row): Promise<Row | undefined> {
+  const { service, options, around, described } = batch;
   const { fresh = false, sweep } = options;
   const writes = options.writes?.[id] ?? [];
   const occasion = { config: service.config, now: Date.now(), freshRead: false, sweep };
@@ -67,6 +94,7 @@ async function nextRow(
 
   const instance = described.get(id);
   const ending = endingOf(service, before, instance, occasion.now);
+  if (ending === 'terminated') return terminatedRow(batch, before, instance);
   if (ending || !instance) {
     if (!before || !ending || ending === 'not-listed-yet' || hasEndedAs(before, ending)) return before;
     return reconcile({ ...before, ended: { at: occasion.now, as: ending } }, before, occasion);
@@ -97,13 +125,17 @@ async function checkOnce(service: Service, scope: Scope, ids: string[], options:
   );
   const rows: Partial<Record<string, Row>> = keyBy(stored, (row) => row.instance.instanceId);
   const described = await describe(service, scope, ids);
-  const around = surroundingsOf(service, scope, 'problem' in described ? [] : [...described.values()]);
+  const around = {
+    ...surroundingsOf(service, scope, 'problem' in described ? [] : [...described.values()]),
+    consoles: { pace: consolePaceOf(service.config) },
+  };
   const batch = { service, options, around, described };
   const save = memoize(async (hash: string) =>
     saveContent(service.deployment, await around.library.bytesOf(hash)),
   );
 
   const applyFleetSnooze = createFleetSnoozer(service);
+  const recordBoot = createBootRecorder(service);
 
   const result = { committed: [] as Row[], conflicted: [] as string[], errors: [] as unknown[] };
   const checkOne = async (id: string): Promise<void> => {
@@ -116,6 +148,7 @@ async function checkOnce(service: Service, scope: Scope, ids: string[], options:
     const notes = [...notesOn(before, row, options.taggedBy), ...snoozeNotes];
     // Content first, so that no row ever names a hash that the bucket lacks.
     await Promise.all(difference(hashesIn(row.knowledge), hashesIn(before?.knowledge)).map(save));
+    await recordBoot(before, row);
     if (!(await commit(service, before, row, notes, Date.now()))) {
       result.conflicted.push(id);
       return;

@@ -1,5 +1,5 @@
 import { compact, isEqual, uniqBy } from 'es-toolkit';
-import { isTopic } from '../checks/index.ts';
+import { isTopic, topicOf } from '../checks/index.ts';
 import type { Member } from '../model/group.ts';
 import type { Note } from '../model/history.ts';
 import { refOf } from '../model/instance.ts';
@@ -21,7 +21,8 @@ export function isSameRow(before: Row | undefined, after: Row): boolean {
 
 /** Why a finding has left its alert. `decided` is the row as a person's decision left it, before it was judged again. */
 function departureOf(earlier: Finding, row: Row, decided: Row): Omit<NonNullable<Member['left']>, 'at'> {
-  if (row.ended) return { outcome: row.ended.as };
+  const outlives = row.ended?.as === 'terminated' && topicOf(earlier.cause).outlivesInstance;
+  if (row.ended && !outlives) return { outcome: row.ended.as };
   const successorIn = (side: Row) => checkFindings(side).find((finding) => isSameSlot(finding, earlier));
   for (const { quiet, decision } of compact([successorIn(decided), successorIn(row)])) {
     if (quiet === 'accepted') return { outcome: quiet, by: decision?.by };
@@ -30,6 +31,8 @@ function departureOf(earlier: Finding, row: Row, decided: Row): Omit<NonNullable
   if (successorIn(row)) return { outcome: 'moved' };
 
   const status = earlier.cause.topic === 'unknown' ? undefined : answerTo(earlier, verdictsOf(row))?.status;
+  // Its check still reports it, so only its time after the termination has run out.
+  if (outlives && status) return { outcome: 'terminated' };
   if (status === 'in-sync' || status === 'patched') return { outcome: status };
   return { outcome: status && status !== 'unknown' && isTopic(status) ? 'moved' : 'cleared' };
 }

@@ -14,6 +14,10 @@ const sharedPace = memoize(createPace);
 
 export const paceOf = (rate: Rate): Pace => sharedPace(readsPerWorker(rate));
 
+const sharedConsolePace = memoize(createPace);
+
+export const consolePaceOf = (rate: Rate): Pace => sharedConsolePace(readsPerWorker(rate));
+
 const readableIn = (seconds: number, rate: Rate, most: number): number =>
   clamp(Math.floor(seconds * readsPerWorker(rate)), 1, most);
 

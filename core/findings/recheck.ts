@@ -1,11 +1,12 @@
 import { chunk, groupBy, partition } from 'es-toolkit';
 import { enqueue } from '../aws/queue.ts';
+import { nextConsoleRead } from '../checks/boot/facts.ts';
 import { SETTLE_TIME } from '../checks/observe.ts';
 import type { Config } from '../model/config.ts';
 import { findingsOf, type Row } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';
 import { scopeOf } from '../model/scope.ts';
-import { SECOND } from '../model/time.ts';
+import { MINUTE, SECOND } from '../model/time.ts';
 import type { Service } from '../store/service.ts';
 import type { InstancesHint } from './hints.ts';
 import { instancesPerHint } from './pacing.ts';
@@ -13,11 +14,21 @@ import { graceEnd } from './reconcile.ts';
 
 /** Rechecks that fall due this close together share a message. */
 const ROUNDING = 5 * SECOND;
+/** The most for which SQS holds a message back. */
+const LONGEST_DELAY = 15 * MINUTE;
 
-/** When a row may next change with no event: a grace period ends, or a read can be trusted. The sweep finds the rest. */
+/**
+ * When a row may next change with no event: a grace period ends, a read can be trusted, or a boot has moved on.
+ * The sweep finds the rest.
+ */
 function nextCheckTime(row: Row, config: Config, now: number): number | undefined {
   const { knowledge, ended } = row;
-  if (ended) return undefined;
+  if (ended?.as === 'excluded') return undefined;
+  const readAt = nextConsoleRead(knowledge);
+  // A read that could not be made is tried again. One that is far off is left to the sweep.
+  const consoleRead =
+    readAt && readAt < now + LONGEST_DELAY ? (readAt > now ? readAt : now + MINUTE) : undefined;
+  if (ended) return consoleRead;
   const [unknown, others] = partition(findingsOf(row), ({ cause }) => cause.topic === 'unknown');
   const inGrace = others.filter(({ quiet }) => quiet === 'grace');
   const mayBeStale = [
@@ -26,6 +37,7 @@ function nextCheckTime(row: Row, config: Config, now: number): number | undefine
     ...unknown.map(({ since }) => since),
   ];
   const times = [
+    consoleRead,
     ...inGrace.map((finding) => graceEnd(finding, row, config)),
     ...mayBeStale.map((time) => time && time + SETTLE_TIME),
   ].filter((time): time is number => time !== undefined && time > now);

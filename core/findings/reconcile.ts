@@ -102,6 +102,10 @@ function isKept(finding: Finding, verdicts: Judgement[], situation: Situation): 
   return finding.alert !== undefined && isMidRemedy(answerTo(finding, verdicts), situation);
 }
 
+/** Whether a row that has ended still has a verdict's finding. */
+const outlives = ({ outlivesUntil = 0, accepted }: Judgement, { ended }: Row, now: number): boolean =>
+  ended?.as === 'terminated' && now < outlivesUntil && !accepted;
+
 /** Format 1 has room in the row for one finding of drift and one `unknown`: those behind the row's status. */
 function placeFindings(findings: Finding[], leading: Judgement): Pick<Row, 'findings' | 'otherFindings'> {
   const inStatus = findings.filter(({ check }) =>
@@ -141,13 +145,19 @@ export function reconcile(draft: Omit<Row, 'assessment'>, before: Row | undefine
     snoozed: draft.snoozed && draft.snoozed.until > now ? draft.snoozed : undefined,
     unknownSweeps: countSweep(draft.unknownSweeps, verdicts, occasion),
   };
-  if (row.ended) return { ...row, findings: {}, otherFindings: undefined, unknownSweeps: undefined };
-
   const situation = { ...occasion, row, before };
   const earlier = currentFindings(draft);
   const found = verdicts
-    .filter(opensFinding)
+    .filter((verdict) => opensFinding(verdict) && (!row.ended || outlives(verdict, row, now)))
     .map((verdict) => findingFor(verdict, findingOf(earlier, verdict), situation));
+  if (row.ended) {
+    return {
+      ...row,
+      findings: {},
+      otherFindings: found.length > 0 ? found : undefined,
+      unknownSweeps: undefined,
+    };
+  }
   const kept = earlier.filter(
     (finding) => !found.some((each) => isSameSlot(each, finding)) && isKept(finding, verdicts, situation),
   );

@@ -1,13 +1,13 @@
 // Pairs the findings that a row stores with what the checks say of it now. Pure.
 import { uniqBy } from 'es-toolkit';
 import { asAssessment, type Judgement, judgeAll, opensFinding } from '../checks/assess.ts';
-import { CHECKS } from '../checks/index.ts';
+import { CHECKS, topicOf } from '../checks/index.ts';
 import type { Subject } from '../model/knowledge.ts';
 import { type Finding, findingsOf, type Row } from '../model/row.ts';
 
 /** A row, or as much of one as `scan` has. */
 export type JudgedInstance = Pick<Row, 'knowledge'> &
-  Partial<Pick<Row, 'assessment' | 'findings' | 'otherFindings'>>;
+  Partial<Pick<Row, 'assessment' | 'findings' | 'otherFindings' | 'ended'>>;
 
 /** The subject of a finding that an older release wrote, which names no check. */
 function subjectOfOlder({ cause }: Finding, { knowledge, assessment }: JudgedInstance): Subject {
@@ -58,17 +58,23 @@ export function verdictsOf(row: JudgedInstance, now = Date.now()): Judgement[] {
   });
 }
 
+/** The findings that a terminated instance still has. */
+export const lastingFindings = (row: JudgedInstance): Finding[] =>
+  row.ended?.as === 'terminated'
+    ? checkFindings(row).filter(({ cause }) => topicOf(cause).outlivesInstance)
+    : [];
+
 /** The verdicts that a person can accept or snooze, the one behind the row's status first. */
 export function reportedVerdicts(row: JudgedInstance): Judgement[] {
   const isLeading = ({ fingerprint }: Judgement) => Number(fingerprint === row.assessment?.fingerprint);
   return verdictsOf(row)
-    .filter(opensFinding)
+    .filter((verdict) => opensFinding(verdict) && (!row.ended || findingOf(lastingFindings(row), verdict)))
     .sort((a, b) => isLeading(b) - isLeading(a));
 }
 
 /** True while the row has the finding that a button or an approval was made for. */
 export function hasFinding(row: Row, fingerprint: string): boolean {
-  return !row.ended && reportedVerdicts(row).some((verdict) => verdict.fingerprint === fingerprint);
+  return reportedVerdicts(row).some((verdict) => verdict.fingerprint === fingerprint);
 }
 
 /** The verdict that has replaced a finding's: its own check's or, if that is silent, another's on the same subject. */
@@ -83,7 +89,7 @@ export function answerTo({ check }: Finding, verdicts: Judgement[]): Judgement |
 /** True when a finding would close, were the read behind the row a fresh one. */
 export function awaitsFreshRead(row: Row): boolean {
   const findings = checkFindings(row);
-  if (findings.length === 0) return false;
+  if (findings.length === 0 || row.ended) return false;
   const verdicts = verdictsOf(row).filter(opensFinding);
   return findings.some(({ check }) => !verdicts.some((verdict) => verdict.check === check));
 }

@@ -13,6 +13,7 @@ import {
   getItems,
   type Key,
   listPartition,
+  partitionPages,
   putVersioned,
   type Table,
   type TransactItem,
@@ -42,6 +43,19 @@ type Companion = z.infer<typeof companionSchema>;
 export const isUnreadableRow = (table: Table, ref: InstanceRef): boolean =>
   wasUnreadable(table, keyOf(ref)) || wasUnreadable(table, companionKey(ref));
 
+/** Undefined if the companion is unreadable: it may hold a critical finding, so its row is left out with it. */
+function joined(
+  table: Table,
+  { hasCompanion, ...row }: RowItem,
+  companion: Companion | undefined,
+): Row | undefined {
+  if (hasCompanion === false) return row;
+  if (isUnreadableRow(table, row.instance)) return undefined;
+  const { facts, otherFindings } = companion ?? {};
+  const knowledge = facts ? { ...row.knowledge, facts } : row.knowledge;
+  return { ...row, knowledge, ...(otherFindings && { otherFindings }) };
+}
+
 /**
  * Companions are read after their rows, so none is older than its row. One that is newer means that the row
  * has been written again, and a write based on this read then fails its condition.
@@ -53,14 +67,7 @@ async function withCompanions(
 ): Promise<Row[]> {
   const refs = items.filter(({ hasCompanion }) => hasCompanion !== false).map(({ instance }) => instance);
   const companions = keyBy(refs.length > 0 ? await read(refs) : [], ({ of }) => refKey(of));
-  return items.flatMap(({ hasCompanion, ...row }) => {
-    if (hasCompanion === false) return row;
-    // An unreadable companion may hold a critical finding, so its row is left out with it.
-    if (isUnreadableRow(table, row.instance)) return [];
-    const { facts, otherFindings } = companions[refKey(row.instance)] ?? {};
-    const knowledge = facts ? { ...row.knowledge, facts } : row.knowledge;
-    return { ...row, knowledge, ...(otherFindings && { otherFindings }) };
-  });
+  return items.flatMap((item) => joined(table, item, companions[refKey(item.instance)]) ?? []);
 }
 
 export async function readRow(table: Table, ref: InstanceRef): Promise<Row | undefined> {
@@ -80,6 +87,33 @@ export async function listRows(table: Table, scopes: Scope[]): Promise<Row[]> {
       listPartition(table, companionPartition(scope), companionSchema),
     );
   return (await Promise.all(scopes.map(listScope))).flat();
+}
+
+/** One scope's rows. Each is built anew when it is asked for. */
+export interface PackedRows {
+  get(instanceId: string): Row | undefined;
+  all(): Generator<Row>;
+}
+
+/** As `listRows`, but holds the items as JSON, which takes a fraction of the memory that their objects do. */
+export async function loadPackedRows(table: Table, scope: Scope): Promise<PackedRows> {
+  const items = new Map<string, string>();
+  const companions = new Map<string, string>();
+  for await (const page of partitionPages(table, partition(scope), itemSchema))
+    for (const item of page) items.set(item.instance.instanceId, JSON.stringify(item));
+  for await (const page of partitionPages(table, companionPartition(scope), companionSchema))
+    for (const { of, ...rest } of page) companions.set(of.instanceId, JSON.stringify(rest));
+
+  function get(instanceId: string): Row | undefined {
+    const [item, companion] = [items.get(instanceId), companions.get(instanceId)];
+    return item ? joined(table, JSON.parse(item), companion && JSON.parse(companion)) : undefined;
+  }
+  return {
+    get,
+    *all() {
+      for (const instanceId of items.keys()) yield* compact([get(instanceId)]);
+    },
+  };
 }
 
 const needsCompanion = (row: Row): boolean =>

@@ -107,25 +107,36 @@ export async function getItems<T>(table: Table, keys: Key[], schema: z.ZodType<T
   return items;
 }
 
-export async function query<T>(
-  table: Table,
-  input: Omit<QueryCommandInput, 'TableName'>,
-  schema: z.ZodType<T>,
-): Promise<T[]> {
-  const items: T[] = [];
+type QueryInput = Omit<QueryCommandInput, 'TableName'>;
+
+async function* queryPages<T>(table: Table, input: QueryInput, schema: z.ZodType<T>): AsyncGenerator<T[]> {
   for await (const { Items = [] } of paginateQuery(
     { client: table.client },
     { TableName: table.name, ...input },
-  )) {
-    items.push(...decodeList(table, schema, Items));
-  }
+  ))
+    yield decodeList(table, schema, Items);
+}
+
+export async function query<T>(table: Table, input: QueryInput, schema: z.ZodType<T>): Promise<T[]> {
+  const items: T[] = [];
+  for await (const page of queryPages(table, input, schema)) items.push(...page);
   return items;
 }
 
+const wholePartition = (pk: string): QueryInput => ({
+  KeyConditionExpression: 'pk = :pk',
+  ExpressionAttributeValues: { ':pk': pk },
+  ConsistentRead: true,
+});
+
 /** A whole partition, read consistently, in key order. */
 export function listPartition<T>(table: Table, pk: string, schema: z.ZodType<T>): Promise<T[]> {
-  const input = { KeyConditionExpression: 'pk = :pk', ExpressionAttributeValues: { ':pk': pk } };
-  return query(table, { ...input, ConsistentRead: true }, schema);
+  return query(table, wholePartition(pk), schema);
+}
+
+/** As `listPartition`, about a megabyte at a time. */
+export function partitionPages<T>(table: Table, pk: string, schema: z.ZodType<T>): AsyncGenerator<T[]> {
+  return queryPages(table, wholePartition(pk), schema);
 }
 
 function keyTouchedBy({ Put, Update, Delete, ConditionCheck }: TransactItem): string {

@@ -72,10 +72,11 @@ export function describeFleet(resources: Resources): PolicyStatement[] {
   return allow(actions, ['*'], inWatchedRegions(resources));
 }
 
-/** The one check: read an instance and its source, keep the content, commit the row. */
+/** The one check: read an instance, its console and its source, keep the content, commit the row. */
 export function checkInstances(resources: Resources): PolicyStatement[] {
   return [
     ...describeFleet(resources),
+    ...allow(['ec2:GetConsoleOutput'], ['*'], inWatchedRegions(resources)),
     ...readSources(resources),
     ...objects(resources, ['PutObject'], 'content'),
     ...viewFindings(resources),

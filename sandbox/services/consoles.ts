@@ -1,4 +1,4 @@
-import { type Clock, MINUTE, SECOND } from '../clock/clock.ts';
+import { type Clock, MINUTE } from '../clock/clock.ts';
 import { type Exchange, type Layer, listParam } from '../gateway/call.ts';
 import { ec2Reply, errorReply, xmlValues } from '../gateway/replies.ts';
 import type { MotoClient, StateChange } from '../moto/client.ts';
@@ -7,8 +7,6 @@ import { linesOf, type SimulatedBoot, type SimulatedOutcome } from './console-te
 const KEPT_BYTES = 64 * 1024;
 /** EC2 posts a copy of the console "shortly after" a start. */
 const POSTED_AFTER = 5 * MINUTE;
-/** Shorter than `pending` lasts, so that a launch costs one console read and no further invocation. */
-const DEFAULT_DURATION = 15 * SECOND;
 const FAILING_SCRIPT = /^(exit [1-9]\d*|# sandbox: fails at boot)\s*$/m;
 const WINDOWS_SCRIPT = /<(powershell|script)>/;
 
@@ -16,7 +14,7 @@ const WINDOWS_SCRIPT = /<(powershell|script)>/;
 export interface BootSettings {
   /** Default: `failed` for user data with an unindented `exit 1` or `# sandbox: fails at boot`, else `succeeded`. */
   outcome?: SimulatedOutcome;
-  /** From the launch to the boot's last line. Default: 15 seconds. */
+  /** From the launch to the boot's last line. By default, it ends while the instance is `pending`. */
   durationMs?: number;
   /** Without Nitro there is only the posted copy of the console. Default: true. */
   nitro?: boolean;
@@ -43,7 +41,9 @@ interface Guest {
 }
 
 /** Answers GetConsoleOutput with text that follows the sandbox's clock. */
-export function createConsoles(moto: MotoClient, clock: Clock) {
+export function createConsoles(moto: MotoClient, clock: Clock, transitionMs: number) {
+  // Shorter than `pending` lasts, so that a launch costs one console read and no further invocation.
+  const usualDuration = 0.75 * transitionMs;
   const guests = new Map<string, Guest>();
   let rules: Guest['rules'] = [];
 
@@ -78,7 +78,7 @@ export function createConsoles(moto: MotoClient, clock: Clock) {
     );
     const defaults = {
       outcome: (FAILING_SCRIPT.test(String(content)) ? 'failed' : 'succeeded') as SimulatedOutcome,
-      durationMs: DEFAULT_DURATION,
+      durationMs: usualDuration,
       nitro: true,
       windows: WINDOWS_SCRIPT.test(String(content)),
     };
@@ -124,7 +124,7 @@ export function createConsoles(moto: MotoClient, clock: Clock) {
     }
     const through = Latest === 'true' ? clock.now() : postedThrough(guest);
     const outcome = first.outcome === 'silent' ? 'silent' : 'succeeded';
-    const later = { windows: first.windows, outcome, durationMs: DEFAULT_DURATION } as const;
+    const later = { windows: first.windows, outcome, durationMs: usualDuration } as const;
     const lines = guest.boots
       .flatMap((boot) => linesOf({ ...(boot.isFirst ? first : later), ...boot }))
       .filter(({ at }) => at <= through);

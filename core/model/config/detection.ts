@@ -1,7 +1,14 @@
 import * as z from 'zod';
+import { MINUTE } from '../time.ts';
 import { keyArn, region, tagSelector } from './fields.ts';
 
 const minutes = z.number().min(0).max(1440);
+
+const BOOT_DEADLINE_MINUTES = 15;
+
+/** In milliseconds. The schema gives the key no default, because 429cf8f refuses a stored config that has it. */
+export const bootDeadline = (config: { bootDeadlineMinutes?: number | undefined } | undefined): number =>
+  (config?.bootDeadlineMinutes ?? BOOT_DEADLINE_MINUTES) * MINUTE;
 
 export const detectionFields = {
   regions: z
@@ -41,6 +48,14 @@ export const detectionFields = {
     })
     .prefault({})
     .describe('How long outdated and not-run must last before they alert.'),
+  bootDeadlineMinutes: z
+    .int()
+    .min(2)
+    .max(240)
+    .optional()
+    .describe(
+      `How long after its launch a first boot may still be running. A refresh waits this long at its canary. By default, ${BOOT_DEADLINE_MINUTES}.`,
+    ),
   alertOnImages: z
     .boolean()
     .optional()

@@ -1,0 +1,87 @@
+// Which content has failed at boot on which image. Each pair has one item, whose two times only ever rise, so
+// writes may be repeated or come in any order. They are outside the rows' transactions, which would contend for it.
+import { UpdateCommand } from '@aws-sdk/lib-dynamodb';
+import { once } from 'es-toolkit';
+import * as z from 'zod';
+import { errorName } from '../model/errors.ts';
+import { DAY, epochSeconds } from '../model/time.ts';
+import { meaningOf } from './meanings.ts';
+import type { Service } from './service.ts';
+import { FORMAT, listPartition, requireReadable, type Table } from './table.ts';
+
+const PARTITION = 'INSTANCES#BOOT-FAILURES';
+/** After a pair's latest failure. An image is hardly launched for so long. */
+const KEPT_FOR = 730 * DAY;
+/** A pair that has been cleared is kept only so that a late report of an earlier failure does not count. */
+const CLEARED_KEPT_FOR = 7 * DAY;
+
+const bootFailureSchema = z.object({
+  imageId: z.string(),
+  meaning: z.string(),
+  /** The content, outcome and id of the latest instance that failed, and the time of its launch. */
+  hash: z.string(),
+  outcome: z.enum(['failed', 'ignored']),
+  instanceId: z.string(),
+  failedAt: z.number(),
+  /** The latest Accept, or launch that booted well. */
+  clearedAt: z.number().optional(),
+});
+export type BootFailure = z.infer<typeof bootFailureSchema>;
+
+/** The failure at boot that stands against this content or an equivalent, on this image or, with none, on any. */
+export type FindBootFailure = (hash: string, imageId: string | undefined) => Promise<BootFailure | undefined>;
+
+/** Reads the table on first use, and then answers from that read. It throws if a record cannot be read. */
+export function bootFailureFinder(service: Service): FindBootFailure {
+  const listStanding = once(async () => {
+    const all = await listPartition(service.table, PARTITION, bootFailureSchema);
+    requireReadable(service.table, PARTITION);
+    return all.filter(({ failedAt, clearedAt = 0 }) => failedAt >= clearedAt);
+  });
+  return async (hash, imageId) => {
+    const onImage = (await listStanding()).filter(
+      (each) => imageId === undefined || each.imageId === imageId,
+    );
+    const meaning = onImage.length > 0 && (await meaningOf(service, hash));
+    // The hash still fits if a release has changed what counts as equivalent.
+    return onImage.find((failure) => failure.meaning === meaning || failure.hash === hash);
+  };
+}
+
+/** Sets a pair's fields, unless `condition` shows that the item has later news. */
+async function update(
+  table: Table,
+  { imageId, meaning }: Pick<BootFailure, 'imageId' | 'meaning'>,
+  fields: Record<string, unknown>,
+  condition: string,
+): Promise<void> {
+  const names = Object.keys(fields);
+  const command = new UpdateCommand({
+    TableName: table.name,
+    Key: { pk: PARTITION, sk: `${imageId}#${meaning}` },
+    UpdateExpression: `SET ${names.map((name) => `#${name} = :${name}`).join(', ')}`,
+    ConditionExpression: condition,
+    ExpressionAttributeNames: Object.fromEntries(names.map((name) => [`#${name}`, name])),
+    ExpressionAttributeValues: Object.fromEntries(names.map((name) => [`:${name}`, fields[name]])),
+  });
+  await table.client.send(command).catch((error: unknown) => {
+    if (errorName(error) !== 'ConditionalCheckFailedException') throw error;
+  });
+}
+
+export async function recordBootFailure(
+  service: Service,
+  failure: Omit<BootFailure, 'meaning' | 'clearedAt'>,
+): Promise<void> {
+  const record = { ...failure, meaning: await meaningOf(service, failure.hash) };
+  const fields = { ...record, format: FORMAT, expiresAt: epochSeconds(failure.failedAt + KEPT_FOR) };
+  const isLatest = 'failedAt < :failedAt AND (attribute_not_exists(clearedAt) OR clearedAt <= :failedAt)';
+  await update(service.table, record, fields, `attribute_not_exists(pk) OR (${isLatest})`);
+}
+
+/** Lifts a failure, unless the content has failed on that image in a launch at or after `clearedAt`. */
+export function clearBootFailure({ table }: Service, failure: BootFailure, clearedAt: number): Promise<void> {
+  const fields = { clearedAt, expiresAt: epochSeconds(Date.now() + CLEARED_KEPT_FOR) };
+  const isLatest = 'failedAt < :clearedAt AND (attribute_not_exists(clearedAt) OR clearedAt < :clearedAt)';
+  return update(table, failure, fields, isLatest);
+}
