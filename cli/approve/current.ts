@@ -1,7 +1,9 @@
 import { delay, groupBy } from 'es-toolkit';
+import { findBinding, readBindings, stillDesired } from '../../core/desired/bindings.ts';
 import { listObjectVersions } from '../../core/desired/object.ts';
 import { BUCKET_PREFIXES } from '../../core/model/deployment.ts';
 import { UserError } from '../../core/model/errors.ts';
+import { boundSourceOf, isBoundSource } from '../../core/model/knowledge.ts';
 import type { Row } from '../../core/model/row.ts';
 import { MINUTE, SECOND } from '../../core/model/time.ts';
 import type { Service } from '../../core/store/service.ts';
@@ -23,12 +25,26 @@ async function laggingName({ deployment }: Service, rows: Row[]): Promise<string
   return undefined;
 }
 
+/** A binding whose newest content its instance's row has not been compared with yet. */
+async function laggingBinding({ deployment }: Service, rows: Row[]): Promise<string | undefined> {
+  const bindings = await readBindings(deployment, deployment.bucket);
+  for (const { instance, knowledge, ended, assessment } of rows) {
+    const { desired } = knowledge.userData;
+    const followsBindings = desired?.kind === 'baseline' || isBoundSource(desired?.source);
+    if (ended || assessment.status === 'unknown' || !followsBindings) continue;
+    const found = findBinding(bindings, instance.instanceId, boundSourceOf(knowledge.userData));
+    if (found && 'binding' in found && found.binding.hash && !stillDesired(found, desired))
+      return found.source;
+  }
+  return undefined;
+}
+
 /** Straight after `publish`, the rows still show the version before it: approving that would do nothing. */
 export async function onceCurrent(service: Service, select: () => Promise<Row[]>): Promise<Row[]> {
   const deadline = Date.now() + PATIENCE;
   for (let look = 0; ; look++) {
     const rows = await select();
-    const name = await laggingName(service, rows);
+    const name = (await laggingName(service, rows)) ?? (await laggingBinding(service, rows));
     if (name === undefined) return rows;
     if (Date.now() > deadline) {
       throw new UserError(

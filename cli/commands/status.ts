@@ -1,4 +1,6 @@
-import { compact } from 'es-toolkit';
+import { attemptAsync, compact } from 'es-toolkit';
+import { describeFailure } from '../../core/aws/failures.ts';
+import { describeUnfollowed, unfollowedSources } from '../../core/desired/unfollowed.ts';
 import type { Config } from '../../core/model/config.ts';
 import { isoTime, MINUTE } from '../../core/model/time.ts';
 import { readSweepState, type SweepState } from '../../core/store/sweeps.ts';
@@ -6,7 +8,8 @@ import { unreadableRecords } from '../../core/store/table.ts';
 import { type AwsOptions, openService, warn } from '../support/connect.ts';
 import type { ExitCode } from '../support/exit.ts';
 import { countStatuses, exitCodeOf, printReports, reportOf } from '../support/report.ts';
-import { type Filters, selectRows } from '../support/selection.ts';
+import { type Filters, hasFilter, selectRows } from '../support/selection.ts';
+import { oneLine } from '../support/table.ts';
 import { printJson } from '../support/terminal.ts';
 
 const SWEEPS_BEFORE_STALE = 3;
@@ -35,7 +38,14 @@ export async function status(
   ]);
   const instances = rows.map(reportOf);
   const gap = gapIn(sweep, service.config);
-  const warnings = compact([gap, trailWarning(sweep)]);
+  // Only the whole fleet can show that nothing follows a version.
+  const isWhole =
+    instanceIds.length === 0 && !hasFilter(options) && !gap && unreadableRecords(service.table).length === 0;
+  const [listError, unfollowed] = await attemptAsync(async () =>
+    isWhole ? unfollowedSources(service.deployment, rows) : [],
+  );
+  const notListed = listError ? `Listing the published versions ${describeFailure(listError)}.` : undefined;
+  const warnings = compact([gap, trailWarning(sweep), notListed]);
   for (const warning of warnings) warn(warning);
   // The service's log has printed these already.
   const unreadable = unreadableRecords(service.table).map(({ message }) => message);
@@ -44,6 +54,8 @@ export async function status(
     printJson({
       instances,
       counts: countStatuses(instances),
+      compared: instances.filter(({ compared }) => compared).length,
+      unfollowed: isWhole ? unfollowed : null,
       lastSweep,
       warnings: [...warnings, ...unreadable],
     });
@@ -51,6 +63,7 @@ export async function status(
     printReports(instances, {
       all: options.all === true || instanceIds.length > 0 || options.status !== undefined,
     });
+    if (unfollowed?.length) console.log(oneLine(describeUnfollowed(unfollowed)));
   }
   return exitCodeOf(instances, { whole: !gap && unreadable.length === 0 });
 }

@@ -9,7 +9,7 @@ import { checkAlarmTopic, checkDeliveries, checkRecords, checkRemedies, checkSwe
 import { type Diagnosis, type DoctorResult, diagnose } from './result.ts';
 import { checkRolloutAlarm } from './rollout-alarms.ts';
 import { checkSlack, sendTestAlerts } from './slack.ts';
-import { checkSourceAccess, checkSourceBucket } from './sources.ts';
+import { checkCoverage, checkSourceAccess, checkSourceBucket } from './sources.ts';
 import { checkSsm } from './ssm.ts';
 import { checkStack } from './stack.ts';
 import { checkTrail } from './trail.ts';
@@ -41,6 +41,7 @@ export async function runChecks(service: Service, actions: DoctorActions): Promi
     ...(actions.testAlert ? [diagnose('test-alert', () => sendTestAlerts(service))] : []),
     ...(eventBus ? [diagnose('event-bus', () => checkEventBus(deployment, eventBus))] : []),
     diagnose('sources', async () => checkSourceAccess(await rows())),
+    diagnose('coverage', async () => checkCoverage(service, await rows())),
     diagnose('lint', async () => checkDesiredVersions(service, await rows())),
     ...config.sources.buckets.map((bucket) =>
       diagnose('source-bucket', () => checkSourceBucket(deployment, bucket)),

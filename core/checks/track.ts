@@ -44,13 +44,18 @@ export async function compareWith(
     const stale = earlier[hash] && track.comparisonVersion !== COMPARISON_VERSION;
     matches[hash] = (stale ? undefined : earlier[hash]) ?? (await library.same(desired.hash, hash));
   }
-  const stillAccepted = track.accepted?.desired === desired.hash && track.accepted.stored === stored;
+  // Gzip with a new timestamp is no new version, and must not hand an accepted finding back to the rules.
+  const { accepted } = track;
+  const stillAccepted =
+    accepted?.desired !== undefined &&
+    accepted.stored === stored &&
+    (await library.same(accepted.desired, desired.hash));
   return {
     ...track,
     desired,
     matches,
     comparisonVersion: Object.values(matches).includes(true) ? COMPARISON_VERSION : undefined,
-    accepted: stillAccepted ? track.accepted : undefined,
+    accepted: stillAccepted ? { ...accepted, desired: desired.hash } : undefined,
     problem: undefined,
     sourceLost: undefined,
   };

@@ -1,9 +1,17 @@
 import { unescape as percentDecode } from 'node:querystring';
 import type { Desired } from '../model/knowledge.ts';
 
-export type Labels = Pick<Desired, 'release' | 'address' | 'publishedBy'>;
+/** What a published version says about itself, in its S3 metadata. `workspace` is the one that `address` is in. */
+export type Labels = Pick<Desired, 'release' | 'address' | 'publishedBy'> & {
+  workspace?: string | undefined;
+};
 
-const KEYS = { release: 'release', address: 'terraform-address', publishedBy: 'published-by' } as const;
+const KEYS = {
+  release: 'release',
+  address: 'terraform-address',
+  workspace: 'terraform-workspace',
+  publishedBy: 'published-by',
+} as const;
 
 /** S3 metadata must be ASCII, so values are form-encoded, as Terraform's `urlencode()` does it. */
 export function toMetadata(labels: Labels): Record<string, string> {
@@ -13,14 +21,12 @@ export function toMetadata(labels: Labels): Record<string, string> {
   );
 }
 
-/** Only the Terraform module sets this label. */
-export const isLabelledSensitive = (metadata: Record<string, string> = {}): boolean =>
-  metadata.sensitive === 'true';
-
-export function fromMetadata(metadata: Record<string, string> = {}): Labels & Pick<Desired, 'terraform'> {
+export function fromMetadata(
+  metadata: Record<string, string> = {},
+): Pick<Desired, 'release' | 'address' | 'publishedBy' | 'terraform'> {
   const read = (key: string): string | undefined =>
     metadata[key] ? percentDecode(metadata[key].replaceAll('+', ' ')) : undefined;
-  const workspace = read('terraform-workspace');
+  const workspace = read(KEYS.workspace);
   return {
     release: read(KEYS.release),
     address: read(KEYS.address),
@@ -28,3 +34,7 @@ export function fromMetadata(metadata: Record<string, string> = {}): Labels & Pi
     ...(workspace && { terraform: { workspace } }),
   };
 }
+
+/** Only the Terraform module sets this label. */
+export const isLabelledSensitive = (metadata: Record<string, string> = {}): boolean =>
+  metadata.sensitive === 'true';

@@ -39,8 +39,9 @@ export async function publishVersion(
   labels: Labels,
 ): Promise<Published> {
   const current = await readCurrent(deployment, name);
-  // The address belongs to the name, so it carries over.
+  // The address belongs to the name, so it carries over, with its workspace.
   const address = labels.address ?? current?.facts.address;
+  const workspace = address === current?.facts.address ? current?.facts.terraform?.workspace : undefined;
   const isCurrent =
     current &&
     Buffer.compare(current.bytes, bytes) === 0 &&
@@ -54,7 +55,7 @@ export async function publishVersion(
       Bucket: bucket,
       Key: key,
       Body: bytes,
-      Metadata: toMetadata({ ...labels, address }),
+      Metadata: toMetadata({ ...labels, address, workspace }),
     }),
   );
   return { version: VersionId, changed: true };

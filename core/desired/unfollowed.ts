@@ -1,6 +1,8 @@
+// What was compared with code, and what was published to no effect.
 import { s3 } from '../aws/s3.ts';
 import { BUCKET_PREFIXES, type Deployment } from '../model/deployment.ts';
 import { BOUND_PREFIX, type Knowledge } from '../model/knowledge.ts';
+import { counted } from '../model/plural.ts';
 import { listObjects, SETS_PREFIX } from './binding-sets.ts';
 import { isPublishedName, watchKey } from './source.ts';
 
@@ -9,17 +11,25 @@ const AFTER_BINDINGS = `${BUCKET_PREFIXES.desired}/`;
 
 const MAX_NAMED = 10;
 
-/** The published names, and the states of `publish --terraform`, that none of these instances follows. */
-export async function unfollowedSources(
-  deployment: Pick<Deployment, 'region' | 'bucket'>,
-  instances: { knowledge: Knowledge }[],
-): Promise<string[]> {
-  const watched = new Set(
+type Place = Pick<Deployment, 'region' | 'bucket'>;
+
+/** Everything that these instances' desired versions are read from. */
+export function watchesOf(instances: { knowledge: Knowledge }[]): Set<string> {
+  return new Set(
     instances.flatMap(({ knowledge }) => [
       ...knowledge.userData.watches,
       ...(knowledge.script?.watches ?? []),
     ]),
   );
+}
+
+/** The published names, and the states of `publish --terraform`, that none of these instances follows. */
+export const unfollowedSources = (
+  deployment: Place,
+  instances: { knowledge: Knowledge }[],
+): Promise<string[]> => unwatchedSources(deployment, watchesOf(instances));
+
+export async function unwatchedSources(deployment: Place, watched: Set<string>): Promise<string[]> {
   const bucket = { name: deployment.bucket, client: s3(deployment) };
   const unwatched = async (prefix: string, after?: string) =>
     (await listObjects(bucket, prefix, after))
@@ -36,3 +46,6 @@ export function describeUnfollowed(sources: string[]): string {
   const more = sources.length > MAX_NAMED ? ` and ${sources.length - MAX_NAMED} more` : '';
   return `Published, but followed by no instance: ${sources.slice(0, MAX_NAMED).join(', ')}${more}.`;
 }
+
+export const describeCoverage = (compared: number, total: number): string =>
+  `Compared with code: ${compared.toLocaleString('en-US')} of ${counted(total, 'instance')}.`;

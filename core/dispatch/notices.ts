@@ -10,7 +10,7 @@ import { counted } from '../model/plural.ts';
 import { scopeFromKey, scopeKey } from '../model/scope.ts';
 import { newDelivery, readDelivery } from '../store/deliveries.ts';
 import { latestDigest } from './digest-time.ts';
-import { type Fleet, readFleet } from './fleet.ts';
+import { describeComparison, type Fleet, readFleet } from './fleet.ts';
 import type { Invocation } from './invocation.ts';
 import { deliver, type OutboxEntry } from './outbox.ts';
 
@@ -108,7 +108,8 @@ function digest(
         return { ...entry, url: channel && posted && told ? await permalink(service, posted) : undefined };
       }),
     );
-    return { title: digestTitle(entries), lead: `The daily digest for ${date}.`, entries };
+    const lead = `The daily digest for ${date}. ${await describeComparison(await invocation.fleet())}`;
+    return { title: digestTitle(entries), lead, entries };
   };
   return { kind: 'digest', channel, revision: date, write };
 }

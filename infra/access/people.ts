@@ -1,5 +1,6 @@
 import { ManagedPolicy, type PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
+import { BINDINGS_PREFIX } from '../../core/desired/binding-sets.ts';
 import { DEPLOYMENT_PARAMETER } from '../../core/model/deployment.ts';
 import { acknowledge } from '../acknowledge.ts';
 import type { Resources } from '../settings.ts';
@@ -12,6 +13,8 @@ function view(resources: Resources): PolicyStatement[] {
     ...viewFindings(resources),
     ...allow(['dynamodb:Query'], [`${resources.table.tableArn}/index/timeline`]),
     ...describeFleet(resources),
+    // `scan` follows the bindings, and `approve` waits until the rows show them.
+    ...allow(['s3:GetObject'], [resources.bucket.arnForObjects(`${BINDINGS_PREFIX}*`)]),
   ];
 }
 

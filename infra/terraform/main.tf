@@ -17,10 +17,19 @@ locals {
   content_base64 = local.is_base64 ? local.unfolded : base64encode(local.content)
   size           = floor(length(replace(local.content_base64, "=", "")) * 3 / 4)
 
+  # Releases from before issensitive() tell by refusing nonsensitive() for any other value. Terraform 1.7 does
+  # neither, so there everything counts as sensitive. Content that is not known yet makes the answer wait for it.
+  is_marked    = try(issensitive(local.content), can(nonsensitive(local.content)))
+  is_sensitive = nonsensitive(sensitive(local.content == "" ? false : local.is_marked || var.sensitive))
+
   labels = {
     "release"           = var.release
     "terraform-address" = var.address
     "published-by"      = terraform_data.publisher.input
+    "sensitive"         = local.is_sensitive ? "true" : null
+
+    # For the -replace command, which would otherwise act on whichever workspace its reader has selected.
+    "terraform-workspace" = var.address == null || terraform.workspace == "default" ? null : terraform.workspace
 
     # The provider never reads an object's content back. It notices another's version by the loss of this label.
     "managed-by" = "terraform"

@@ -39,6 +39,13 @@ variable "address" {
   default     = null
 }
 
+variable "sensitive" {
+  description = "Keeps the content out of Slack and the terminal. A value that Terraform marks sensitive needs no flag, but loses its mark in a data source such as cloudinit_config."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
 variable "allow" {
   description = "The most that an approved remedy may do: run, restart or replace. By default, nothing."
   type        = string

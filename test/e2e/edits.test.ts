@@ -406,3 +406,16 @@ it('holds the findings of a Region that is added later for one summary', async (
   });
   expect(sb.denials).toEqual([]);
 });
+
+it('no rule runs an accepted edit when the instance comes back to it', async () => {
+  const tags = { 'userdata-drift:allow': 'run', auto: 'run' };
+  const id = await sb.ec2.launch({ userData: script('original'), tags, ...UNDER_A_RULE });
+  await sb.settle();
+  await sb.guests.allow(script('by-hand'));
+  await edit(id, script('by-hand'));
+  await sb.cli(['accept', id]);
+  await edit(id, script('detour'));
+  await edit(id, script('by-hand'));
+  await sb.advance(7 * MINUTE);
+  expect([await findings(id), t.runs(id)]).toEqual([['user-data not-run accepted'], 0]);
+});

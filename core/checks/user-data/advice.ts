@@ -4,10 +4,12 @@ import { obstaclesToReplacing, type ReplaceAdvice, replaceAdvice } from '../../d
 import { isBoundSource, type Knowledge, type Subject } from '../../model/knowledge.ts';
 
 function resourceOf({ userData, script }: Knowledge, subject: Subject) {
-  // A binding that is lost or cannot be read may name an address that another instance has by now.
-  const isStale = isBoundSource(userData.desired?.source) && (userData.problem || userData.sourceLost);
+  // A binding that is lost or cannot be read may name an address that another instance has by now. One that an
+  // older release has rewritten lacks its workspace until the next check.
+  const { desired, problem, sourceLost } = userData;
+  const isStale = isBoundSource(desired?.source) && (problem || sourceLost || !desired?.terraform);
   // A binding knows more of the resource than the module does.
-  const scriptFirst = subject === 'script' && !isBoundSource(userData.desired?.source);
+  const scriptFirst = subject === 'script' && !isBoundSource(desired?.source);
   const candidates = scriptFirst ? [script, userData] : [userData, script];
   const { address, terraform } = candidates.find((track) => track?.desired?.address)?.desired ?? {};
   if (!address || isStale) return undefined;

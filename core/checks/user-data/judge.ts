@@ -36,7 +36,11 @@ export function judgeDrift(knowledge: Knowledge, now: number): Verdict | undefin
     const last = changes.at(-1);
     const { at, actor, hash } = last ? editOf(last) : {};
     const change = at === undefined ? undefined : { at, actor, hash };
-    return editRan ? undefined : { ...verdict('not-run', REASONS.notRun), change };
+    // A person who accepts content as the baseline asks for it to be left, and nobody has asked for it to run.
+    const isLeft = track.desired.kind === 'baseline' && knowledge.baseline?.proof === 'accepted';
+    return editRan
+      ? undefined
+      : { ...verdict('not-run', REASONS.notRun), change, ...(isLeft && { accepted: true }) };
   }
   if (track.desired.kind === 'baseline') return verdict('in-sync', REASONS.unchanged);
   return verdict('in-sync', ran ? REASONS.inSync : REASONS.storedInSync);
