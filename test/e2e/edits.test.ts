@@ -323,7 +323,7 @@ describe('says only what it knows', () => {
   });
 
   it('of a released public IP, which is a note and no alert', async () => {
-    await sb.publish('edge', script('edge'), { metadata: { address: 'aws_instance.edge' } });
+    await sb.publish('edge', script('edge'), { metadata: { 'terraform-address': 'aws_instance.edge' } });
     const id = await sb.ec2.launch({ userData: script('edge'), tags: tagged('edge'), publicIp: true });
     await sb.settle();
     await sb.ec2.stop(id);

@@ -36,5 +36,5 @@ it("keeps a binding through the release's CLI and check", async () => {
   const restored = await t.row(id);
   expect([restored.assessment.status, restored.knowledge.userData.desired]).toEqual(['outdated', desired]);
   expect(isSensitive(restored.knowledge)).toBe(true);
-  expect(sb.deadLetters()).toEqual([]);
+  expect(await sb.deadLetters()).toEqual([]);
 });
