@@ -18,6 +18,8 @@ export interface ScriptCommand {
   /** Whether the script goes on without waiting for it. */
   inBackground?: boolean;
   inFunction?: boolean;
+  /** Whether it stands directly in the braces of PowerShell's `switch`, and so is a label and no command. */
+  isSwitchLabel?: boolean;
   /** The same number for all commands of one `( )`, `$( )` or `sh -c`. A `set` or an `exit` there ends with it. */
   subshell?: number;
 }

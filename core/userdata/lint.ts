@@ -6,6 +6,7 @@ import { EC2_LIMIT_BYTES } from './limits.ts';
 import { mask } from './mask.ts';
 import { configProblems } from './rules/cloud-config.ts';
 import { jinjaProblems } from './rules/jinja.ts';
+import { metadataProblemsByLine } from './rules/metadata.ts';
 import { RERUN_RULE_NAMES } from './rules/names.ts';
 import { nodeConfigProblems } from './rules/nodeconfig.ts';
 import { interpreterProblems, overwritten, uncertainPartProblems } from './rules/parts.ts';
@@ -53,7 +54,11 @@ export function lint(data: UserData, { sizeLimit = true }: LintOptions = {}): Pr
     data.parts.some(({ text }) => RED_HAT_FAMILY.test(text)) && !/\bapt(?:-get)?\b/.test(data.text);
   const repeats = runsAtEveryBoot(data);
   const inParts = data.parts.flatMap((part) => {
-    const found = partProblems(part, data, { shIsBash, everyBoot: repeats(part) });
+    // cloud-init runs scripts in the order of their filenames.
+    const isFollowed =
+      part.kind === 'script' &&
+      data.parts.some(({ kind, filename }) => kind === 'script' && filename > part.filename);
+    const found = partProblems(part, data, { shIsBash, isFollowed, everyBoot: repeats(part) });
     return locate(inOrder(found), part, data);
   });
   return [...problems, ...inParts];
@@ -122,7 +127,7 @@ function scriptProblems(
   context: ScriptContext,
   isBoothook = false,
 ): Problem[] {
-  if (saved.startsWith('#!') && !isShell(saved)) return [];
+  if (saved.startsWith('#!') && !isShell(saved)) return metadataProblemsByLine(written);
   const script = saved.replaceAll('\r\n', '\n');
   const headerLines = written.split('\n').length - script.split('\n').length;
   const problems = shellProblems(

@@ -2,7 +2,7 @@ import { MAX_COMMAND_LENGTH, type ScriptCommand } from '../command.ts';
 import { lineFinder } from '../text.ts';
 import type { PowerShellToken } from './tokens.ts';
 
-type Block = Pick<ScriptCommand, 'branches' | 'guarded' | 'inFunction'>;
+type Block = Pick<ScriptCommand, 'branches' | 'guarded' | 'inFunction' | 'isSwitchLabel'>;
 
 const CONDITION = /^(?:if|else|elseif|catch|switch|trap)$/i;
 const unquoted = (word: string) => word.replace(/^["']|["']$/g, '');
@@ -49,6 +49,7 @@ export function powerShellCommands(script: string, tokens: PowerShellToken[]): S
       block = {
         branches: /^(?:try|finally)$/i.test(keyword) ? block.branches : [...block.branches, token.start],
         guarded: block.guarded || CONDITION.test(keyword),
+        isSwitchLabel: !block.isSwitchLabel && /\bswitch\b/i.test(commands.at(-1)?.text ?? ''),
         inFunction:
           block.inFunction || !/^(?:if|else|elseif|try|catch|finally|for|foreach|while|do)$/i.test(keyword),
       };

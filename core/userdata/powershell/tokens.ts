@@ -1,3 +1,4 @@
+import { STAND_IN } from '../formats/jinja.ts';
 import { anyOf, indexOrEnd, matchAt } from '../text.ts';
 
 /*
@@ -104,7 +105,8 @@ export function scanPowerShell(text: string): PowerShellTokens {
     if (text[at + 1] === '$') return at + 2;
     if (text[at + 1] === '(') return readCode(at + 2, depth + 1, [], at + 1);
     scanned.variables.push(at);
-    if (matchAt(NAME_THEN_COLON, text, at)) throw new StopScan(at, 'a colon directly follows a variable');
+    if (matchAt(NAME_THEN_COLON, text, at) && !text.startsWith(STAND_IN, at))
+      throw new StopScan(at, 'a colon directly follows a variable');
     return text[at + 1] === '{' ? endOf('}', at, at, 'a ${ is never closed') : at + 1;
   }
 

@@ -25,23 +25,23 @@ const withDashes = ({ keys = {} }: Shape): Shape => ({
 const USER: Shape = {
   text: true,
   ...withDashes(
-    section(
-      'name doas expiredate gecos groups homedir inactive primary_group selinux_user shell snapuser sudo uid default',
-      {
-        ...each('passwd hashed_passwd plain_text_passwd', SCALAR),
-        ...each(
-          'lock_passwd no_create_home no_log_init no_user_group create_groups ssh_redirect_user system',
-          { ...SWITCH, text: true },
-        ),
-        ...each('ssh_authorized_keys ssh_import_id', TEXT_OR_TEXTS),
-      },
-    ),
+    section('doas expiredate gecos groups inactive primary_group snapuser sudo uid default', {
+      name: SCALAR,
+      ...each('homedir selinux_user shell', TEXT),
+      ...each('passwd hashed_passwd plain_text_passwd', SCALAR),
+      ...each('lock_passwd no_create_home no_log_init no_user_group create_groups ssh_redirect_user system', {
+        ...SWITCH,
+        text: true,
+      }),
+      ...each('ssh_authorized_keys ssh_import_id', TEXT_OR_TEXTS),
+    }),
   ),
 };
 
 const FILE = section('source', {
   ...each('path content', TEXT),
-  ...each('owner permissions', SCALAR),
+  owner: SCALAR,
+  permissions: { number: true, text: /^(?:0o)?\d{1,6}$/ },
   ...each('append defer', SWITCH),
   encoding: { text: /^(?:gz(?:ip)?(?:\+b(?:ase)?64)?|b(?:ase)?64|text\/plain|)$/i },
 });
@@ -51,8 +51,12 @@ const UBUNTU_PRO = section('enable enable_beta token features config');
 const OF_CLOUD_INIT: Record<string, Shape> = {
   // The command rules check these two.
   ...each('runcmd bootcmd'),
-  write_files: { list: FILE },
-  users: { text: true, list: { ...USER, list: TEXT }, values: ANY },
+  write_files: { list: { ...FILE, needs: ['path'] } },
+  users: {
+    text: true,
+    list: { ...USER, list: TEXT, needs: ['name', 'snapuser', 'default'] },
+    values: { ...USER, ...SWITCH },
+  },
   user: USER,
   groups: { text: true, list: ANY, values: ANY },
   packages: { list: { text: true, list: SCALAR, keys: each('apt snap', LIST) } },
@@ -61,11 +65,12 @@ const OF_CLOUD_INIT: Record<string, Shape> = {
   mounts: { list: LIST },
   fs_setup: { list: section('label filesystem device partition overwrite replace_fs extra_opts cmd') },
   swap: section('filename size maxsize'),
-  growpart: section('mode devices ignore_growroot_disabled'),
+  growpart: section('mode ignore_growroot_disabled', { devices: TEXTS }),
+  disk_setup: { values: section('table_type layout overwrite') },
   ntp: section('ntp_client enabled config', each('pools servers peers allow', TEXTS)),
   apt: section(
     'preserve_sources_list disable_suites primary security add_apt_repo_match debconf_selections sources_list conf https_proxy http_proxy proxy ftp_proxy',
-    { sources: { ...MAPPING, ...LIST } },
+    { sources: { ...LIST, values: section('source keyid key keyserver filename append') } },
   ),
   ...each('ca_certs ca-certs', withDashes(section('remove_defaults trusted'))),
   ...each('ubuntu_pro ubuntu_advantage ubuntu-advantage', UBUNTU_PRO),
@@ -94,7 +99,7 @@ const OF_CLOUD_INIT: Record<string, Shape> = {
   ssh_import_id: TEXT_OR_TEXTS,
   ...each('cloud_init_modules cloud_config_modules cloud_final_modules mount_default_fields', LIST),
   ...each(
-    'ansible apk_repos autoinstall chef device_aliases disk_setup drivers fan grub_dpkg grub-dpkg landscape lxd mcollective',
+    'ansible apk_repos autoinstall chef device_aliases drivers fan grub_dpkg grub-dpkg landscape lxd mcollective',
     MAPPING,
   ),
   ...each(

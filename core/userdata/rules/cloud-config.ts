@@ -13,7 +13,7 @@ export function configProblems(config: CloudConfig, context: ScriptContext): Pro
     ...keyProblems(config),
     ...commandProblems(config, 'runcmd', context),
     ...commandProblems(config, 'bootcmd', { ...context, everyBoot: true }),
-    ...fileProblems(config),
+    ...fileProblems(config, context),
     ...userProblems(config),
     ...repeatedScripts(config),
     ...restarts(config),

@@ -6,7 +6,7 @@ import { isShell } from '../shell/script.ts';
 import { readable } from '../text.ts';
 import type { CloudConfig, Mapping, Position, Value } from '../types.ts';
 import { asList, asMapping } from '../values.ts';
-import { note, type Problem, warning } from './problem.ts';
+import { note, type Problem, type ScriptContext, warning } from './problem.ts';
 import { toShell } from './runcmd.ts';
 import { secretProblems } from './secrets.ts';
 import { writtenScriptProblems } from './shell.ts';
@@ -30,7 +30,7 @@ export function writtenFiles({ value, positions }: CloudConfig): WrittenFile[] {
 }
 
 /** Problems in the `write_files` of a cloud-config. */
-export function fileProblems(config: CloudConfig): Problem[] {
+export function fileProblems(config: CloudConfig, context: ScriptContext): Problem[] {
   const spend = createBudget();
   const commands = asList(asMapping(config.value).runcmd).map((command) => toShell(command) ?? '');
   const named = new Set(
@@ -40,7 +40,7 @@ export function fileProblems(config: CloudConfig): Problem[] {
   return writtenFiles(config).flatMap((file) => [
     ...appended(file),
     ...decimalMode(file, lines),
-    ...contentProblems(file, named, spend),
+    ...contentProblems(file, named, spend, context),
   ]);
 }
 
@@ -61,14 +61,19 @@ function decimalMode({ fields: { permissions }, at }: WrittenFile, lines: string
   return [warning('decimal-mode', message, fix, line)];
 }
 
-function contentProblems({ fields, at }: WrittenFile, named: Set<string>, spend: Spend): Problem[] {
+function contentProblems(
+  { fields, at }: WrittenFile,
+  named: Set<string>,
+  spend: Spend,
+  context: ScriptContext,
+): Problem[] {
   const encoded = isEncodedFile(fields);
   const written = typeof fields.content === 'string' ? fields.content : '';
   const text = encoded ? decodeFile(fields.content, spend) : written;
   const problems = [
     // Plain content is searched for secrets with the rest of the part.
     ...(encoded ? secretProblems(text) : []),
-    ...(isShell(text) && isRun(fields.path, named) ? writtenScriptProblems(text) : []),
+    ...(isShell(text) && isRun(fields.path, named) ? writtenScriptProblems(text, context) : []),
   ];
   const { line: first = 1, literal = false } = at('content') ?? {};
   return problems.map(({ line = 1, ...problem }) => ({

@@ -1,17 +1,17 @@
-import type { ScriptCommand } from '../command.ts';
+import { MAX_COMMAND_LENGTH, type ScriptCommand } from '../command.ts';
 import { type Problem, warning } from './problem.ts';
 
 const HTTP_CLIENT =
-  /^(?:curl|wget|GET)\s|\b(?:Invoke-(?:RestMethod|WebRequest)|irm|iwr|curl\.exe|DownloadString)\b/i;
+  /(?:^|^\$\w{1,60} ?= ?\(?)(?:curl|wget|GET)\s|\b(?:Invoke-(?:RestMethod|WebRequest)|irm|iwr|curl\.exe|DownloadString|urlopen|requests\.get)\b/i;
 const METADATA_URL =
-  /(?:169\.254\.169\.254|\[fd00:ec2::254\]|\/\/instance-data(?:\.ec2\.internal)?)(?::80)?\/{1,2}(?:latest|[\d.-]{3,10})\/{1,2}(?:meta-data|dynamic|user-data)/;
+  /(?:169\.254\.169\.254|\[fd00:ec2::254\]|\/\/instance-data(?:\.ec2\.internal)?)(?::80)?\/{1,2}(?:latest|[\d.-]{3,10})\/{1,2}(?:meta-data|dynamic|user-data|\$\{?1)/;
 /** The token's header, or arguments that may hold it: a header in a variable, a file of options, a list of arguments. */
 const MAY_SEND_TOKEN =
   /metadata-token|\s(?:-[a-z]{0,6}H|--?headers?)[ =]?["']?[$@(]|\s(?:-K|--config)\s|\[@\]|\$@|\s@\w/i;
 
 /** Requests for instance metadata that carry no session token. `withValues` fills in the variables of a command. */
 export function metadataProblems(
-  commands: ScriptCommand[],
+  commands: Pick<ScriptCommand, 'text' | 'guarded' | 'line'>[],
   script: string,
   withValues: (text: string) => string,
 ): Problem[] {
@@ -21,11 +21,23 @@ export function metadataProblems(
     if (!HTTP_CLIENT.test(text) || (guarded && knowsTokens)) return [];
     const filled = withValues(text);
     if (!METADATA_URL.test(filled) || MAY_SEND_TOKEN.test(filled)) return [];
-    // A WebClient gets its headers in a statement of their own.
-    if (knowsTokens && /DownloadString/i.test(text)) return [];
+    // A WebClient or a Python client may get its headers in a statement of their own.
+    if (knowsTokens && /DownloadString|urlopen|requests\.get/i.test(text)) return [];
     const message =
       'This asks for instance metadata with no token, so it gets 401 where IMDSv2 is required, as on Amazon Linux 2023.';
     const fix = 'Get a token with PUT /latest/api/token, and send it as the header X-aws-ec2-metadata-token.';
     return warning('imdsv1', message, fix, line);
   });
+}
+
+/** The same for a script in a language that is not parsed, such as Python, read line by line. */
+export function metadataProblemsByLine(script: string): Problem[] {
+  const lines = script
+    .split('\n')
+    .map((text, index) => ({ text: text.slice(0, MAX_COMMAND_LENGTH), line: index + 1, guarded: false }));
+  return metadataProblems(
+    lines.filter(({ text }) => !/^\s*#/.test(text)),
+    script,
+    String,
+  );
 }

@@ -7,7 +7,7 @@ export const RERUN_RULE_NAMES = [
   'cloud-init-clean',
 ] as const;
 
-/** Every lint rule. docs/lint-rules.md has an entry for each, whose examples a test runs. */
+/** Every lint rule. docs/lint.md has an entry for each, whose examples a test runs. */
 export const RULE_NAMES = [
   ...([
     'empty',

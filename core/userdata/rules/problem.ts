@@ -50,4 +50,6 @@ export interface ScriptContext {
   everyBoot: boolean;
   /** Whether something in the user data shows that the image is of the Red Hat family, where `sh` is bash. */
   shIsBash: boolean;
+  /** Whether another script runs after it. */
+  isFollowed?: boolean;
 }

@@ -18,10 +18,13 @@ const INCIDENTAL =
   /^(?:exit|return|echo|printf|sleep|true|:|date|sync|log\w*|Write-\w+|Start-Sleep|Stop-Transcript|else|elseif|catch|finally|)$/i;
 
 /** Work that stands after a reboot, in a script that runs only once. */
-export function rebootProblems(commands: ScriptCommand[], { everyBoot }: ScriptContext): Problem[] {
+export function rebootProblems(
+  commands: ScriptCommand[],
+  { everyBoot, isFollowed }: ScriptContext,
+): Problem[] {
   if (everyBoot) return [];
   /** The innermost branch of each later command that does work. 0 is the script itself. */
-  const laterWork = new Set<number>();
+  const laterWork = new Set<number>(isFollowed ? [0] : []);
   return commands.toReversed().flatMap((command) => {
     const { name, branches, inBackground, inFunction, line, writes } = command;
     if (inFunction || inBackground) return [];

@@ -13,6 +13,12 @@ const OPERATOR = /^(?:[|;&<]|&&|\|\||[\d&]?>>?(?:&\d|\/\S+)?)$/;
 const READS_SYNTAX =
   /^(?:(?:ba|da|z)?sh|su|runuser|ssh|eval|find|expr|test|\[|[gm]?awk|sed|grep|perl|python[\d.]*|tr|cut|jq|envsubst|docker|tmux|watch)$/;
 
+/** Programs whose first argument is a subcommand or a flag. */
+const TAKES_SINGLE_WORDS =
+  /^(?:systemctl|service|apt(?:-get)?|yum|dnf|snap|docker|git|aws|ch(?:mod|own)|user(?:add|mod))$/;
+/** A variable, a substitution, a home folder or a wildcard. */
+const EXPANSION = /^\$\{?[A-Za-z_]|[=/ ]\$\{?[A-Z_]{2}|\$\(|^`.+`$|^~\/|^\/\S*\*|^\*\.\w+$/;
+
 const wordsOf = (command: Value[]) => command.map((word) => (isMapping(word) ? '' : String(word)));
 
 /** A command as a line of cloud-init's script, which quotes each word of a list. `undefined` for one that it refuses. */
@@ -66,8 +72,15 @@ function shellSyntaxInList(words: string[], line?: number): Problem[] {
   const takesOperators = names.some((name) =>
     /^(?:find|expr|test|\[|eval|ssh|tr|cut|awk|tmux|watch)$/.test(name),
   );
-  const expands = (word: string) => /^\$\{?[A-Za-z_]|\$\(|^~\/|^\/\S*\*/.test(word.replaceAll(STAND_IN, ''));
+  const expands = (word: string) => EXPANSION.test(word.replaceAll(STAND_IN, ''));
+  const [program = '', first = '', script = '', ...rest] = [names[0], ...words.slice(1)];
+  // In `[sh, -c, echo, ready]` the script is `echo` alone.
+  const isScriptSplit =
+    /^(?:ba)?sh$/.test(program) && first === '-c' && /^[\w./-]+$/.test(script) && rest.length > 0;
   const needsShell =
+    isScriptSplit ||
+    (TAKES_SINGLE_WORDS.test(program) && /^[\w-]+ /.test(first)) ||
+    (program === 'echo' && words.some((word) => / >>? ?\//.test(word))) ||
     /^[\w./-]+ /.test(words[0] ?? '') ||
     /^\w+=/.test(words[0] ?? '') ||
     (!takesOperators && words.some((word) => OPERATOR.test(word))) ||

@@ -11,6 +11,8 @@ export interface Shape {
   /** The keys of a mapping. Any other is unknown, unless `values` gives its shape. */
   keys?: Record<string, Shape>;
   values?: Shape;
+  /** A mapping must have one of these keys. */
+  needs?: string[];
 }
 
 export const ANY: Shape = {};
@@ -42,15 +44,21 @@ function describe({ text, boolean, number, list, keys, values }: Shape): string 
 export function mismatches(value: Value | undefined, shape: Shape, path: string[] = []): Mismatch[] {
   const isUnknown = typeof value === 'string' && value.includes(STAND_IN);
   if (value === undefined || value === null || isUnknown || Object.keys(shape).length === 0) return [];
-  const { list, keys = {}, values } = shape;
+  const { list, keys = {}, values, needs } = shape;
   if (Array.isArray(value) && list)
     return value.flatMap((item, index) => mismatches(item, list, [...path, String(index)]));
   if (isMapping(value) && (shape.keys || values)) {
-    return Object.entries(value).flatMap(([key, child]) => {
+    const inside = Object.entries(value).flatMap(([key, child]): Mismatch | Mismatch[] => {
       const childShape = Object.hasOwn(keys, key) ? keys[key] : values;
       if (childShape) return mismatches(child, childShape, [...path, key]);
       return key.includes(STAND_IN) ? [] : { path: [...path, key], known: Object.keys(keys) };
     });
+    // A misspelt key is reported as such, and not also as a missing one.
+    const isComplete =
+      !needs ||
+      inside.length > 0 ||
+      Object.keys(value).some((key) => needs.includes(key) || key.includes(STAND_IN));
+    return isComplete ? inside : [{ path, expected: `a mapping with ${needs[0]}` }];
   }
   const fits =
     typeof value === 'string'

@@ -1,5 +1,6 @@
 import type { HereDoc, SyntaxNode } from 'unbash';
-import { nodesOf, type PlacedNode, type ShellScript } from '../shell/parse.ts';
+import { nodesOf, type PlacedNode, type ShellCommand, type ShellScript } from '../shell/parse.ts';
+import { matchAt } from '../text.ts';
 import { error, note, type Problem, type ScriptContext, warning } from './problem.ts';
 
 /** The parser's messages that quote nothing but keywords and operators. Others may quote a secret. */
@@ -16,12 +17,35 @@ export function syntaxProblems(script: ShellScript): Problem[] {
     ({ name, wrappers, branches, subshell, place }) =>
       (name === 'exit' || wrappers[0] === 'exec') && branches.length === 0 && !subshell && place.depth <= 3,
   );
-  const mistakes = [...parserErrors(script), ...extendedGlobs(script)].filter(
+  const mistakes = [...parserErrors(script), ...extendedGlobs(script), ...strayBrackets(script)].filter(
     ({ line = 0 }) => !end || line <= end.line,
   );
   // Later mistakes mostly follow from the first.
   const first = mistakes.find(({ severity }) => severity === 'error') ?? mistakes[0];
-  return first ? [...heredocs, first] : heredocs;
+  const slips = script.commands.filter(({ line }) => !end || line <= end.line).flatMap(typingSlip);
+  return [...heredocs, ...(first ? [first] : slips)];
+}
+
+/** Commands that the shell parses, but not as they were meant. */
+function typingSlip({ name, args, text, line }: ShellCommand): Problem[] {
+  const report = (cause: string, fix: string) => [
+    warning('shell-syntax', `This command fails: ${cause}.`, fix, line),
+  ];
+  if ((name === '[' && args.at(-1)?.endsWith(']') && args.at(-1) !== ']') || /^\[[$"!-]/.test(text))
+    return report('a bracket of the test touches the word beside it', 'Put spaces inside the brackets.');
+  if (/^[A-Z][A-Z\d_]+$/.test(name) && args[0] === '=')
+    return report('with a space before =, the name is taken for a program', 'Write NAME=value.');
+  if (/ \\[ \t]$/.test(text))
+    return report('a blank after the backslash keeps it from continuing the line', 'Remove the blank.');
+  const unquoted = text.replace(/"[^"]*"|'[^']*'/g, '');
+  if (!/^(?:echo|printf|logger)$/.test(name) && / (?:[\u2013\u2014]-?[a-z]|[\u2018\u201c])/.test(unquoted))
+    return report(
+      'it has a typographic dash or quote, which the shell takes for a letter',
+      'Type it again in ASCII.',
+    );
+  if (/[ /=]<[A-Za-z][\w-]{2,40}>[^ >]/.test(unquoted))
+    return report('the shell takes a <placeholder> for two redirections', 'Fill it in.');
+  return [];
 }
 
 function parserErrors(script: ShellScript): Problem[] {
@@ -35,6 +59,20 @@ function parserErrors(script: ShellScript): Problem[] {
     return place.parsedLate
       ? warning('shell-syntax', `This command fails with a syntax error: ${cause}.`, fix, at)
       : error('shell-syntax', `The shell stops here with a syntax error: ${cause}.`, fix, at);
+  });
+}
+
+/** The parser skips a `(` after a program's name that no `)` follows, as in `print("a"`. The shell does not. */
+function strayBrackets(script: ShellScript): Problem[] {
+  return nodesOf(script, 'Command').flatMap(({ node: { name }, line, place }) => {
+    if (!name || !matchAt(/[ \t]{0,80}\(/y, place.source, name.end)) return [];
+    const message = "The shell stops here with a syntax error: unexpected token '('.";
+    return (place.parsedLate ? warning : error)(
+      'shell-syntax',
+      message,
+      'Remove the bracket, or quote it.',
+      line,
+    );
   });
 }
 
@@ -63,14 +101,14 @@ function unclosedHeredoc({
   // Bash lets `EOF)` end both the here-document and its substitution.
   if (!closing && place.subshell && lines.at(-1) === word) return [];
   // The body may be a script with a here-document of its own.
-  const firstMention = lines.find(
-    (text) => text.trim() === word || (text.includes('<<') && text.includes(word)),
-  );
-  const hasBlanks = firstMention?.trim() === word;
-  if (closing && !hasBlanks) return [];
+  const innerOpening = lines.findIndex((text) => /^[^#]*?<<-? ?\\?["']?([\w-]+)/.exec(text)?.[1] === word);
+  const paddedClosing = lines.findIndex((text) => text.trim() === word);
+  const hasBlanks = paddedClosing >= 0 && (innerOpening < 0 || paddedClosing < innerOpening);
+  const endsWithNext = innerOpening >= 0 && paddedClosing < 0;
+  if (closing && !hasBlanks && !endsWithNext) return [];
   const message = hasBlanks
     ? 'The line that should end this here-document has blanks around it, so the commands after it become part of the text.'
-    : 'This here-document never ends, so all that follows becomes part of its text.';
+    : `This here-document ${closing ? 'ends only where the next one should' : 'never ends'}, so the commands after it become part of its text.`;
   return [
     warning(
       'unclosed-heredoc',
@@ -115,6 +153,8 @@ function bashSyntax(node: SyntaxNode, source: string): string | false | undefine
       return node.operator.startsWith('&') && '&>';
     case 'Pipeline':
       return node.operators.includes('|&') && '|&';
+    case 'SimpleExpansion':
+      return /^\$(?:RANDOM|EUID|BASH_SOURCE|PIPESTATUS)$/.test(node.text) && node.text;
     case 'Assignment':
       return node.append && '+=';
     default:
@@ -126,6 +166,7 @@ function bashCommand(name: string, args: string[]): string | false {
   if (name === 'set') return args.includes('pipefail') && 'pipefail';
   if (name === '[' || name === 'test') return args.includes('==') && '== in a test';
   if (name === 'trap') return args.includes('ERR') && 'trap ERR';
+  if (name === 'read') return args.some((word) => /^-r?[adnst]/.test(word)) && 'this option of read';
   if (name === 'echo') return /^-n?en?$/.test(args[0] ?? '') && 'echo -e';
   return BASH_BUILTINS.test(name) && name;
 }

@@ -1,3 +1,4 @@
+import { uniqBy } from 'es-toolkit';
 import { plainText } from '../command.ts';
 import { STAND_IN } from '../formats/jinja.ts';
 import { nodesOf, type Place, type ShellCommand, type ShellScript } from '../shell/parse.ts';
@@ -26,7 +27,10 @@ const SETS_ITS_ARGUMENTS =
 /** Files that set only upper-case names. */
 const ENVIRONMENT_FILE = /(?:-release|profile|bashrc|environment|\/activate|\/nvm\.sh|\/env)$|\/profile\.d\//;
 const NEEDS_HOME =
-  /^git config (?:-\S+ )*--global|^composer (?:install|update|require|global|create-project)|^go (?:build|install|get|run|mod)\b/;
+  /^git config (?:-\S+ )*--global|^(?:php \S{0,60})?composer(?:\.phar)? [a-z]|^go (?:build|install|get|run|mod)\b/;
+/** Variables of nginx, yum and systemd, which a file that the script loads is unlikely to set. */
+const OF_CONFIG_FILES =
+  /^(?:host|uri|scheme|request_uri|remote_addr|proxy_add_x_forwarded_for|http_(?:host|upgrade)|releasever|basearch|MAINPID)$/;
 /** The tags of jinja and ERB. */
 const TEMPLATE_TAG = /\{\{ ?(?!end|else)[a-z_][\w.]{0,60} ?(?:\|[^{}]{0,60})?\}\}|\{%-? ?(?:if|for) |<%=/;
 /** Programs whose arguments may be templates of their own, or the patterns that fill one in. */
@@ -42,8 +46,10 @@ function variableUses(script: ShellScript): VariableUse[] {
       place,
     });
     if (node.type === 'SimpleExpansion') return use(node.text.slice(1), false);
-    const isPlain = node.type === 'ParameterExpansion' && !node.operation && !node.prefix;
-    return isPlain ? use(node.parameter, true) : [];
+    if (node.type !== 'ParameterExpansion' || node.prefix) return [];
+    // The shell takes the `${aws:InstanceId}` of a CloudWatch agent's config for a slice of `$aws`.
+    if (node.operation?.type === 'Slice') return use(node.parameter, false);
+    return node.operation ? [] : use(node.parameter, true);
   });
 }
 
@@ -92,10 +98,17 @@ function emptyVariables(script: ShellScript): (use: Pick<VariableUse, 'name' | '
   const loaders = script.commands.filter(loadsVariables);
   const firstLoad = loaders[0]?.line ?? Infinity;
   const firstOpenLoad = loaders.find(({ args }) => !ENVIRONMENT_FILE.test(args[0] ?? ''))?.line ?? Infinity;
+  const firstAssigned = new Map(
+    nodesOf(script, 'Assignment')
+      .map(({ node, line }) => [node.name, line] as const)
+      .toReversed(),
+  );
   return ({ name, line, place }) => {
+    const isSetTooLate = LOGIN.test(name) && !place.inFunction && line < (firstAssigned.get(name) ?? 0);
+    if (isSetTooLate && !place.asOtherUser) return true;
     if (known.has(name) || PRESET.test(name) || `$${name}`.startsWith(STAND_IN) || place.asOtherUser)
       return false;
-    if (LOGIN.test(name)) return true;
+    if (LOGIN.test(name) || (place.inHereDocument && OF_CONFIG_FILES.test(name))) return true;
     const loadedAt = /[a-z]/.test(name) ? firstOpenLoad : firstLoad;
     return place.inFunction ? loadedAt === Infinity : line < loadedAt;
   };
@@ -129,19 +142,13 @@ export function variableProblems(script: ShellScript, environment: string[]): Pr
     script.commands.some(({ text }) => /^set .*(?:-[a-zA-Z]{0,6}u|nounset)/.test(text));
   const uses = variableUses(script);
   // A script that tests a variable knows that it may be empty.
-  const tested = new Set(
-    uses
-      .filter(
-        ({ place, braced }) => !braced && place.isTested && /^(?:\[|test|)$/.test(place.command?.name ?? ''),
-      )
-      .map(({ name }) => name),
-  );
+  const tested = new Set(uses.filter(isTestOfPresence).map(({ name }) => name));
   const reported = new Set(environment);
   const empty = uses.flatMap((use) => {
     // User data gets no arguments, so `$1` in a here-document is meant for the file.
     const isName =
       /^[A-Za-z_]/.test(use.name) ||
-      (/^[1-9]$/.test(use.name) && use.place.inHereDocument && !use.place.inFunction && !use.place.subshell);
+      (/^[1-9@]$/.test(use.name) && use.place.inHereDocument && !use.place.inFunction && !use.place.subshell);
     if (!isName || reported.has(use.name) || tested.has(use.name) || !isEmpty(use)) return [];
     const problems = emptyVariable(use, stopsOnUnset);
     if (problems.length > 0) reported.add(use.name);
@@ -149,14 +156,22 @@ export function variableProblems(script: ShellScript, environment: string[]): Pr
   });
   return [
     ...empty,
-    ...uses.flatMap(doubleDollar),
+    // A template that was not rendered has `$${` on many lines, and one fix for all.
+    ...uniqBy(uses.flatMap(doubleDollar), ({ rule, line }) => (rule === 'double-dollar' ? line : rule)),
     ...withoutHome(script, isEmpty),
     ...templateSyntax(script),
   ];
 }
 
+function isTestOfPresence({ braced, place }: VariableUse): boolean {
+  const { name = '', args = [] } = place.command ?? {};
+  const isTest = place.isTested === true && /^(?:\[|test|)$/.test(name);
+  // `[ "${enabled}" = true ]` is how a template's placeholder is often used.
+  return isTest && (!braced || name === '' || args.includes('-n') || args.includes('-z'));
+}
+
 function doubleDollar({ name, next, line }: VariableUse): Problem[] {
-  if (name !== '$' || !/[A-Za-z({]/.test(next)) return [];
+  if (name !== '$' || !/[A-Za-z({1-9?]/.test(next)) return [];
   if (next === '{') return [placeholder(line)];
   const message =
     '$$ is the process id, so this is not the variable or command that follows. Terraform unescapes only $${.';
@@ -182,13 +197,18 @@ function templateSyntax(script: ShellScript): Problem[] {
   const refused = nodesOf(script, 'ParameterExpansion').filter(({ node }) =>
     /^\$\{(?:\{|[A-Za-z_]\w{0,60}(?:[.(]|::[A-Z]))/.test(node.text),
   );
+  // To the shell, Terraform's `${cluster-name}` is `$cluster` with a default.
+  const assigned = new Set(nodesOf(script, 'Assignment').map(({ node }) => node.name));
+  const dashed = nodesOf(script, 'ParameterExpansion').filter(
+    ({ node }) => /^\$\{[a-z]{2,30}-[a-z][a-z-]{1,60}\}$/.test(node.text) && !assigned.has(node.parameter),
+  );
   const tagged = script.commands.filter(
     ({ text, place }) =>
       !place.parsedLate &&
       !TAKES_TEMPLATES.test(text) &&
       TEMPLATE_TAG.test(text.replace(/("[^"]*")|'[^']*'/g, '$1')),
   );
-  return [...refused, ...tagged].map(({ line }) => placeholder(line));
+  return [...refused, ...dashed, ...tagged].map(({ line }) => placeholder(line));
 }
 
 /** Returns a function that replaces each variable in a text with the value that the script last writes for it. */

@@ -1,6 +1,7 @@
 import { plainText } from '../command.ts';
 import { nodesOf, parseShell, type Shell, type ShellCommand, type ShellScript } from '../shell/parse.ts';
 import { anyOf } from '../text.ts';
+import { CLOUD_CONFIG } from './cloud-config-shape.ts';
 import { fetchedCodeProblems } from './fetched.ts';
 import { metadataProblems } from './metadata.ts';
 import { note, type Problem, type ScriptContext, warning } from './problem.ts';
@@ -60,11 +61,12 @@ function riskyCommands(script: ShellScript): Problem[] {
 }
 
 /** The problems of a script that `write_files` saves. Who runs it, and with what environment, is not known. */
-export function writtenScriptProblems(text: string): Problem[] {
+export function writtenScriptProblems(text: string, context: ScriptContext): Problem[] {
   const script = parseShell(text, shellOf(text));
   const syntax = syntaxProblems(script).map((problem): Problem => ({ ...problem, severity: 'warning' }));
   return [
     ...syntax,
+    ...bashisms(script, context),
     ...metadataProblems(script.commands, text, String),
     ...unansweredPrompts(script, String),
     ...riskyCommands(script),
@@ -72,17 +74,19 @@ export function writtenScriptProblems(text: string): Problem[] {
 }
 
 const OTHER_FORMAT = anyOf([
-  /^(?:packages|package_up(?:date|grade)|runcmd|bootcmd|write_files|users|ssh_authorized_keys|repo_up(?:date|grade)|cloud_final_modules):/,
-  /^(?:Content-Type|MIME-Version|apiVersion):/,
-  /^<(?:powershell|script)>|^\[settings[.\]]/,
+  /^(?:Content-Type|MIME-Version|apiVersion|tasks):/,
+  /^<(?:powershell|script)>|^\[settings[.\]]|^@echo off|^\{"?ignition"?:/,
   /^(?:Install|Import|Set|New|Get|Invoke|Write|Add|Start|Enable)-[A-Z][a-z]\w+(?:\s|$)/,
 ]);
 
 /** Cloud-config, MIME, TOML or PowerShell under a `#!` line. */
 function wrongFormat(script: ShellScript): Problem | undefined {
   const functions = new Set(nodesOf(script, 'Function').map(({ node }) => node.name.value));
+  const isCloudConfigKey = (name: string) =>
+    name.endsWith(':') && Object.hasOwn(CLOUD_CONFIG.keys ?? {}, name.slice(0, -1));
   const misread = script.commands.find(
-    ({ text, name, place }) => !place.parsedLate && !functions.has(name) && OTHER_FORMAT.test(text),
+    ({ text, name, place }) =>
+      !place.parsedLate && !functions.has(name) && (OTHER_FORMAT.test(text) || isCloudConfigKey(name)),
   );
   const fix = 'Remove the #! line. To combine formats, give each a part of a MIME document.';
   if (!misread) return undefined;
@@ -98,10 +102,11 @@ const PROMPTS = anyOf([
   /^apt(?:-get|itude)? (?:\S+ ){0,8}(?:install|reinstall|upgrade|dist-upgrade|full-upgrade|remove|purge|autoremove|build-dep)(?: |$)/,
   /^(?:yum|dnf) (?:\S+ ){0,8}(?:install|reinstall|localinstall|groupinstall|update|upgrade|downgrade|remove|erase|autoremove|swap)(?: |$)/,
   /^zypper (?:\S+ ){0,8}(?:install|in|update|up|dup|patch|remove|rm)(?: |$)/,
+  /^pacman -S[yu]{0,3}(?: |$)/,
 ]);
 /** A flag that answers, one that changes nothing, or arguments that are not known. */
 const ANSWERS = anyOf([
-  / -[a-zA-Z]{0,6}y| --(?:yes|assume|non-interactive|no-confirm|dry-run|simulate|print-uris|help)/,
+  / -[a-zA-Z]{0,6}y| --(?:yes|assume|non-interactive|no-?confirm|dry-run|simulate|print-uris|help)/,
   /^apt.* (?:-[a-z]{0,3}qq|-q=?2|-s\b)|^zypper.* -n\b/,
   /\$\{?(?:[@*]|\w{0,40}(?:[Oo][Pp][Tt]|[Ff][Ll][Aa][Gg]|[Aa][Rr][Gg]))/,
 ]);
@@ -125,22 +130,16 @@ function bareSu(command: ShellCommand): Problem[] {
     (word, index) => !word.startsWith('-') && !/^(?:-s|--shell)$/.test(args[index - 1] ?? ''),
   );
   const hasCommand = args.some((word) => /^-[a-zA-Z]{0,4}c|^--(?:session-)?command|^--$/.test(word));
-  const startsShell = {
-    su: !hasCommand && operands.length <= 1,
-    runuser: !hasCommand && operands.length <= 1,
-    newgrp: true,
-    sudo: args.some((word) => /^-[a-zA-Z]{0,3}[is]|^--(?:login|shell)$/.test(word)),
-    bash:
-      wrappers.includes('sudo') &&
-      operands.length === 0 &&
-      args.every((word) => /^-[il]$|^--login$/.test(word)),
-  };
-  if (place.hasInput || !Object.hasOwn(startsShell, name) || !startsShell[name as keyof typeof startsShell])
-    return [];
-  const user =
-    name === 'bash'
-      ? wrappers[wrappers.findIndex((word) => /^-[a-zA-Z]{0,3}u$/.test(word)) + 1 || -1]
-      : (operands[0] ?? (name === 'sudo' ? args.find((word) => word.startsWith('--user=')) : undefined));
+  const isShell = /^(?:ba)?sh$/.test(name);
+  const startsShell =
+    name === 'newgrp' ||
+    ((name === 'su' || name === 'runuser') && !hasCommand && operands.length <= 1) ||
+    (name === 'sudo' && args.some((word) => /^-[a-zA-Z]{0,3}[is]|^--(?:login|shell)$/.test(word))) ||
+    (isShell && wrappers.includes('sudo') && args.every((word) => /^-[il]$|^--login$/.test(word)));
+  if (place.hasInput || !startsShell) return [];
+  const user = isShell
+    ? wrappers[wrappers.findIndex((word) => /^-[a-zA-Z]{0,3}u$/.test(word)) + 1 || -1]
+    : (operands[0] ?? (name === 'sudo' ? args.find((word) => word.startsWith('--user=')) : undefined));
   if (user === undefined || user === 'root')
     return [note('bare-su', 'This does nothing: user data already runs as root.', 'Remove it.', line)];
   const message =
@@ -154,10 +153,15 @@ const AFTER_CLOUD_INIT = /^(?:(?:ecs|cloud-final)(?:\.service)?|cloud-init\.targ
 /** Files that cloud-init writes after the last script. */
 const END_OF_BOOT = /\/boot-finished$|\/cloud-init\/result\.json$/;
 
+const ECS_AGENT_API = /:51678\//;
+
 function deadlocks(script: ShellScript): Problem[] {
   const { commands, text } = script;
   // The script may have taken cloud-final.service out of the unit's `After=`.
   const reorders = /After=/.test(text) && /ecs\.service/.test(text);
+  // Under Upstart, or in a container that the script starts, the agent does not wait for cloud-init.
+  const startsAgentEarly =
+    reorders || commands.some(({ text }) => /^start ecs|^docker run .{0,2000}ecs-agent/.test(text));
   const loops = script.nodes.filter(
     ({ node, place }) =>
       node.type === 'Word' && place.inLoopCondition && !place.inBackground && END_OF_BOOT.test(node.value),
@@ -170,7 +174,7 @@ function deadlocks(script: ShellScript): Problem[] {
       line,
     );
   const blocked = commands.flatMap((command) => {
-    const { name, args, inBackground, wrappers, line } = command;
+    const { name, args, inBackground, wrappers, line, place } = command;
     if (inBackground || wrappers.includes('timeout')) return [];
     const starts =
       args.some((word) => /^(?:start|restart|reload-or-restart)$/.test(word)) ||
@@ -186,23 +190,38 @@ function deadlocks(script: ShellScript): Problem[] {
         'This waits for a service that starts only after cloud-init, which waits for this script. The boot never ends.';
       return warning('boot-deadlock', message, 'Add --no-block to systemctl.', line);
     }
-    const waits =
-      name === 'cloud-init' &&
-      args[0] === 'status' &&
-      args.some((word) => word === '--wait' || word === '-w');
+    const pollsEcsAgent =
+      name === 'curl' && place.inLoopCondition && args.some((word) => ECS_AGENT_API.test(word));
+    if (pollsEcsAgent && !startsAgentEarly) {
+      const message =
+        'This waits for the ECS agent, which starts only after cloud-init, which waits for this script.';
+      return warning('boot-deadlock', message, 'Wait in a service of its own, or in the background.', line);
+    }
+    const asksIfBooted =
+      (name === 'cloud-init' && args[0] === 'status') ||
+      (name === 'systemctl' && args.includes('is-system-running'));
+    const waits = asksIfBooted && (place.inLoopCondition || args.includes('--wait') || args.includes('-w'));
     return waits ? waitsForItself(line) : [];
   });
   return [...blocked, ...loops.map(({ line }) => waitsForItself(line))];
 }
 
 /** `cfn-signal` at the end of a script that stops at its first failure. */
-function skippedSignal({ commands, text }: ShellScript): Problem[] {
-  const signals = commands.filter(({ name }) => name === 'cfn-signal');
-  const [signal] = signals;
-  const isHandled = commands.some(
-    ({ name, args }) => name === 'trap' && args.some((word) => /^(?:ERR|EXIT|0)$/i.test(word)),
+function skippedSignal(script: ShellScript): Problem[] {
+  const { commands, text } = script;
+  const signals = commands.filter(({ name, args }) => name === 'cfn-signal' || args[1] === 'signal-resource');
+  const functions = new Set(nodesOf(script, 'Function').map(({ node }) => node.name.value));
+  const onlyTidiesUp = (action: string) => /^(?:rm|echo|logger|umount|kill) [^;&|]*$/.test(action);
+  const isTrapped = commands.some(
+    ({ name, args }) =>
+      name === 'trap' && args.some((word) => /^(?:ERR|EXIT|0)$/i.test(word)) && !args.some(onlyTidiesUp),
   );
-  if (!signal || isHandled || signals.some(({ guarded, inFunction }) => guarded || inFunction)) return [];
+  // Where an `if` or a function sends the signal, what counts is the command that hands it the exit code.
+  const readsExitCode = ({ name, args, guarded, inFunction }: ShellCommand) =>
+    !guarded && !inFunction && args.includes('$?') && (name === '[' || functions.has(name));
+  const isIndirect = signals.some(({ guarded, inFunction }) => guarded || inFunction);
+  const signal = isIndirect ? commands.findLast(readsExitCode) : signals[0];
+  if (!signal || isTrapped) return [];
   let stopsOnError = /^#!.* -[a-z]{0,6}e/.test(text);
   let mayStop = false;
   for (const command of commands.slice(0, commands.indexOf(signal))) {
@@ -211,7 +230,7 @@ function skippedSignal({ commands, text }: ShellScript): Problem[] {
       : /^set (?:.* )?([-+])(?:[a-zA-Z]{0,6}e|[a-zA-Z]{0,6}o errexit)/.exec(command.text)?.[1];
     if (setting) stopsOnError = setting === '-';
     // Only the command whose result is signalled counts: the last one that does any work.
-    else if (command.name && !command.subshell)
+    else if (command.name && !command.subshell && !command.inFunction)
       mayStop = stopsOnError && !command.place.isTested && !command.guarded;
   }
   if (!mayStop) return [];

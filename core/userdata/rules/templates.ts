@@ -1,6 +1,8 @@
 import { anyOf, lineFinder } from '../text.ts';
-import type { Part } from '../types.ts';
+import type { Part, Value } from '../types.ts';
+import { asMapping } from '../values.ts';
 import { error, type Problem, placeholder, warning } from './problem.ts';
+import { lineAt } from './shape.ts';
 import { verbatimLines } from './verbatim.ts';
 
 const RULE = 'unrendered-template';
@@ -31,10 +33,65 @@ const PRINTED_OBJECT = anyOf(
     /\[object (?:Object|Promise)\]|<[\w.]{1,200} object at 0x[\da-f]{4}|%![sdv]\(|\{0xc0[\da-f]{6}/,
     /Calling (?:\[to(?:String|JSON)\]|__str__|\[ToString\]) on an \[?Output|Pulumi\.Output`1|com\.pulumi\.core\.\w/,
     /[$#]\{TfToken\[|#\{Token\[|-1\.888\d{6,16}e\+289/,
-    /:\/\/undefined[/:]|\.undefined\.amazonaws|(?:--region |--stack |^[A-Z_]{1,60}=)undefined\b/,
+    /\bOutputImpl ?\{|\bsoftware\.amazon\.awscdk\.[\w.$]{1,200}@[\da-f]{4}|[ =/]\{ ?["']Ref["']: ?["']|[=/]!(?:Ref|GetAtt) /,
+    /:\/\/(?:undefined[/:.]|None[/:])|\.undefined\.amazonaws/,
+    /(?:--region |--stack |^(?:export |echo "?)?[A-Z_]{1,60}="?)undefined\b/,
   ],
   'gm',
 );
+
+/** A lower-case `${name}` as a whole single-quoted word or setting, where no shell expands it. */
+const QUOTED_VARIABLE = /[ =]'(?:[A-Z_]{1,60}=)?\$\{([a-z]\w{1,60})\}'/g;
+/** The same as a line of an environment file. */
+const ENVIRONMENT_VARIABLE = /^[ \t]{0,40}[A-Z_]{1,60}="?\$\{([a-z]\w{1,60})\}"?\r?$/gm;
+/** Programs that fill in `${name}` themselves, or hand it to a shell. */
+const EXPANDS_VARIABLES = /\b(?:envsubst|dpkg-query|awk|perl|eval|trap|ssh|alias|replace)\b| -[a-z]{0,4}c '/i;
+
+/** The lines on which quotes keep a `${name}` as it is, though the text has no variable of that name. */
+function quotedVariables({ text }: Part, verbatim: ReturnType<typeof verbatimLines>): number[] {
+  const lineOf = lineFinder(text);
+  const lines = text.split('\n');
+  const mentioned = new Set(text.replace(/\$\{\w{1,61}\}/g, '').match(/(?<![\w-])\w+(?![\w-])/g));
+  // A script that is written out may load its variables when it runs.
+  const loadsVariables = /^[ \t]{0,40}(?:source|\.) /m.test(text);
+  const inFiles = [...text.matchAll(ENVIRONMENT_VARIABLE)].filter(
+    ({ index }) => !loadsVariables && verbatim.has(lineOf(index)),
+  );
+  // Inside double quotes, single ones are only text.
+  const inWords = [...text.matchAll(QUOTED_VARIABLE)].filter(
+    ({ index }) =>
+      !text
+        .slice(Math.max(0, index - 300), index)
+        .split('\n')
+        .at(-1)
+        ?.includes('"') && !loadsVariables,
+  );
+  const numbers = [...inFiles, ...inWords]
+    .filter(([, name = '']) => !mentioned.has(name))
+    .map(({ index }) => lineOf(index));
+  return [...new Set(numbers)].filter((line) => {
+    const written = lines[line - 1] ?? '';
+    return verbatim.get(line) !== 'template' && !/^\s*#/.test(written) && !EXPANDS_VARIABLES.test(written);
+  });
+}
+
+/** The paths of the texts in a parsed document that hold a `${name}`. */
+function variablePaths(value: Value | undefined, path: string[]): string[][] {
+  if (typeof value === 'string') return /\$\{[\w-]{1,60}\}/.test(value) ? [path] : [];
+  const children = Array.isArray(value) ? [...value.entries()] : Object.entries(asMapping(value));
+  return children.flatMap(([key, child]) => variablePaths(child, [...path, String(key)]));
+}
+
+/** The lines of a cloud-config's lists that hold a `${name}`, although nothing expands one there. */
+const variablesInLists = ({ value, positions }: Part): number[] =>
+  ['users', 'groups', 'packages', 'mounts', 'ssh_authorized_keys']
+    .flatMap((key) => variablePaths(asMapping(value)[key], [key]))
+    // An SSH key may come with a command, which a shell runs.
+    .filter((path) => path[0] !== 'users' || path.length <= 3)
+    .map((path) => lineAt(positions, path) ?? 1);
+
+/** A setting of nodeadm or Bottlerocket whose value holds a `${name}`. */
+const DATA_SETTING = /^[ \t]{0,40}(?:- |[\w."-]{1,80} ?[:=] ).{0,200}\$\{[a-z][\w-]{0,60}\}/gm;
 
 function printedObject(line: number): Problem {
   const message =
@@ -71,7 +128,11 @@ export function templateProblems(part: Part): Problem[] {
     ...expressions,
     ...find(JINJA_DATA).map(missingJinjaHeader),
     ...find(PLACEHOLDER).map((line) => placeholder(line)),
-    ...(kind === 'cloud-config' ? find(SETTING).map((line) => placeholder(line)) : []),
+    ...[
+      ...quotedVariables(part, verbatim),
+      ...(kind === 'cloud-config' ? [...find(SETTING), ...variablesInLists(part)] : []),
+      ...(kind === 'nodeadm' || kind === 'bottlerocket' ? find(DATA_SETTING) : []),
+    ].map((line) => placeholder(line)),
   ];
 }
 

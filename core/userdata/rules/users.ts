@@ -8,6 +8,9 @@ import { lineAt } from './shape.ts';
 
 /** The login users that cloud-init itself makes at first boot. */
 const DEFAULT_USERS = ['ec2-user', 'ubuntu', 'admin', 'debian', 'centos', 'fedora', 'rocky', 'cloud-user'];
+/** Users and groups that images come with. */
+const STOCK_ACCOUNTS =
+  'root sudo adm wheel users staff www-data syslog systemd-journal nobody nogroup daemon mail'.split(' ');
 const GIVES_LOGIN =
   /^(?:ssh[-_]authorized[-_]keys|ssh[-_]import[-_]id|(?:hashed[-_]|plain[-_]text[-_])?passwd|snapuser)$/;
 
@@ -16,6 +19,18 @@ function namesIn(value: Value | undefined): string[] {
   if (typeof value === 'string') return value.split(',').map((name) => name.trim());
   if (!isMapping(value)) return asList(value).flatMap(namesIn);
   return typeof value.name === 'string' ? [value.name] : Object.keys(value);
+}
+
+/** The user that a package would make, which mostly has its name: `redis` for `redis-server`. */
+function userOfPackage(name: string): string {
+  const [stem = ''] = name.split(/[-.\d]/);
+  return (
+    new Map([
+      ['postgresql', 'postgres'],
+      ['mariadb', 'mysql'],
+      ['httpd', 'apache'],
+    ]).get(stem) ?? stem
+  );
 }
 
 /** The words of the commands under `key` that make users or groups. */
@@ -35,13 +50,16 @@ function ownersBeforeUsers(config: CloudConfig): Problem[] {
   const settings = asMapping(config.value);
   const madeLater = new Set([
     ...DEFAULT_USERS,
-    ...[settings.users, settings.user, settings.groups].flatMap(namesIn),
-    // A package such as nginx makes a user of its own name.
-    ...asList(settings.packages).filter((name) => typeof name === 'string'),
+    ...[settings.users, settings.user, settings.groups, asMapping(settings.system_info).default_user].flatMap(
+      namesIn,
+    ),
+    ...asList(settings.users).flatMap((user) =>
+      [asMapping(user).groups, asMapping(user).primary_group].flatMap(namesIn),
+    ),
+    ...asList(settings.packages).flatMap((name) => (typeof name === 'string' ? userOfPackage(name) : [])),
     ...madeBy(settings, 'runcmd'),
   ]);
-  for (const existing of ['root', 'sudo', 'adm', 'wheel', 'users', ...madeBy(settings, 'bootcmd')])
-    madeLater.delete(existing);
+  for (const existing of [...STOCK_ACCOUNTS, ...madeBy(settings, 'bootcmd')]) madeLater.delete(existing);
   const message =
     'write_files runs before users and groups are made, so this owner does not exist yet, and the module fails.';
   const fix = 'Add defer: true to the file. For a user that runcmd makes, use chown there.';
@@ -59,7 +77,12 @@ function droppedDefaultUser({ value, positions }: CloudConfig): Problem[] {
   const accounts = isMapping(users) ? [users, ...Object.values(users)] : asList(users);
   const hasLogin =
     chpasswd ||
-    accounts.some((account) => Object.keys(asMapping(account)).some((key) => GIVES_LOGIN.test(key)));
+    accounts.some((account) =>
+      Object.entries(asMapping(account)).some(
+        ([key, given]) =>
+          GIVES_LOGIN.test(key) && given !== null && !(Array.isArray(given) && given.length === 0),
+      ),
+    );
   // `users: []` asks for no user on purpose, and `user` stands for the default one.
   if (names.length === 0 || user || hasLogin || names.includes('default') || asList(users).includes(STAND_IN))
     return [];

@@ -2,7 +2,7 @@ import type { ScriptCommand } from '../command.ts';
 import { STAND_IN } from '../formats/jinja.ts';
 import { batchCommands, powerShellCommands } from '../powershell/commands.ts';
 import { type PowerShellTokens, scanPowerShell } from '../powershell/tokens.ts';
-import { anyOf, lineFinder, lineOfMatch, matchAt } from '../text.ts';
+import { anyOf, inSequence, lineFinder, lineOfMatch, matchAt } from '../text.ts';
 import type { Part } from '../types.ts';
 import { asList, asMapping } from '../values.ts';
 import { fetchedCodeProblems } from './fetched.ts';
@@ -14,18 +14,32 @@ import { valueFiller } from './shell-variables.ts';
 
 const LINUX_COMMAND =
   /^(?:sudo|systemctl|yum|dnf|apt|apt-get|amazon-linux-extras|chmod|chown|useradd|usermod|export|source|fi|\/(?:etc|usr|opt|bin)\/.*)$/;
-const LINUX_PATH = /^\/(?:etc|usr|var|opt|home)\//;
-const FILE_COMMAND = /^(?:cd|cat|cp|mv|rm|mkdir|tee|(?:Set|Add|Get)-Content|Out-File)$/i;
+/** Uses of names that PowerShell has too, in a way that only a Linux shell takes. */
+const LINUX_USAGE = /^(?:service \S+ (?:re)?start|rm -(?:rf|fr) |cat (?:> ?\S+ )?<<)/;
+const LINUX_PATH = /^\/(?:etc|usr|var|opt|home|tmp)\//;
+const FILE_COMMAND = /^(?:cd|cat|cp|mv|rm|mkdir|tee|touch|sed|ln|(?:Set|Add|Get)-Content|Out-File)$/i;
 
 /** PowerShell's own variables. */
 const AUTOMATIC =
   /^(?:_|\d+|args|input|error|home|host|pid|pwd|profile|true|false|null|this|matches|lastexitcode|myinvocation|executioncontext|ps\w+|\w+preference)$/;
 
-/** A statement that starts with a value, where a program was meant. */
-const VALUE_AS_COMMAND = anyOf([
-  /^(?:\$[\w:]+ ?= ?)?\$(?:[\w:]+|\{[^}]+\})\\[\w$]/,
-  /^(?:"[^"$`\n]*(?:\$[\w:{}][^"$`\n]*){0,2}"|'[^'\n]*'|\$[\w:]+) +(?:\/[A-Za-z]|--[a-z]|[a-z]{3,}(?:\s|$))/,
+/** A variable with any properties, or a subexpression. */
+const VARIABLE = /\$(?:[\w:]{1,80}(?:\.\w{1,40}){0,4}|\{[^}]{1,80}\}|\([$\w:.-]{1,80}\))/;
+const STRING = /"[^"$`\n]*(?:\$[\w:{}][^"$`\n]*){0,2}"|'[^'\n]*'/;
+/** An argument of a program: a word, a switch, or a flag that is none of PowerShell's operators. */
+const ARGUMENT = anyOf([
+  /\/[a-z]|--[a-z]|[a-z]{3,40}(?:\s|$)/,
+  /-(?![ci]?(?:eq|ne|[gl][te]|(?:not)?(?:like|match|contains|in)|replace|split)\b|(?:join|is|isnot|as|b?(?:and|x?or|not)|sh[lr]|f)\b)[a-z]/,
 ]);
+
+/** A statement that starts with a value, where a program was meant. */
+const VALUE_AS_COMMAND = anyOf(
+  [
+    inSequence([/^(?:\$[\w:]+ ?= ?)?/, VARIABLE, /\\|\/[a-z]/]),
+    inSequence([/^/, anyOf([STRING, /\$[\w:]+/]), / +/, ARGUMENT]),
+  ],
+  'i',
+);
 
 function commandProblems(commands: ScriptCommand[], script: string, context: ScriptContext): Problem[] {
   const assigned = commands.flatMap(({ name, args: [operator, value, more] }) =>
@@ -42,8 +56,10 @@ function commandProblems(commands: ScriptCommand[], script: string, context: Scr
 
 function linuxCommands(commands: ScriptCommand[], script: string): Problem[] {
   const first = commands.find(
-    ({ name, args, writes }) =>
+    ({ name, args, text, writes, pipedFrom }) =>
       (LINUX_COMMAND.test(name) && args[0] !== '=') ||
+      LINUX_USAGE.test(text) ||
+      (pipedFrom && /^(?:ba)?sh$/.test(name)) ||
       writes.some(({ path }) => LINUX_PATH.test(path)) ||
       (FILE_COMMAND.test(name) && args.some((word) => LINUX_PATH.test(word))),
   );
@@ -71,14 +87,9 @@ function syntaxProblems(script: string, { mistake }: PowerShellTokens, commands:
       line,
     ),
   ];
-  // The labels of a switch and the keys of a table may look the same, but stand in braces of their own.
-  const switches = /\bswitch\b/i.test(script);
   const misread = commands.find(
-    ({ text, guarded }) =>
-      VALUE_AS_COMMAND.test(text) &&
-      !text.includes(STAND_IN) &&
-      !(switches && guarded) &&
-      !/^\S+ in\b/i.test(text),
+    ({ text, isSwitchLabel }) =>
+      VALUE_AS_COMMAND.test(text) && !text.includes(STAND_IN) && !isSwitchLabel && !/^\S+ in\b/i.test(text),
   );
   if (misread)
     return report(
@@ -124,18 +135,45 @@ function placeholders(script: string, { variables }: PowerShellTokens, commands:
     .map(({ offset }) => placeholder(lineOf(offset), true));
 }
 
+function doubleDollar({ text, line }: ScriptCommand): Problem[] {
+  // Single quotes keep dollars as they are, and a password may well have two.
+  if (!/(?:^|[ "(])\$\$[A-Za-z]/.test(text.replace(/("[^"]*")|'[^']*'/g, '$1'))) return [];
+  const message =
+    '$$ is a variable of its own, so this is not the one that follows. Terraform unescapes only $${.';
+  return [warning('double-dollar', message, 'Write one $.', line)];
+}
+
+function unansweredPrompt(script: string): (command: ScriptCommand) => Problem[] {
+  const isAnsweredForAll = /allowGlobalConfirmation/i.test(script);
+  const message = 'Chocolatey asks for confirmation. There is no console to answer, so it aborts.';
+  return ({ text, line }) =>
+    !isAnsweredForAll &&
+    /^choco (?:install|upgrade) /i.test(text) &&
+    !/ -[a-z]{0,4}y| --(?:yes|confirm)| [$@]/i.test(text)
+      ? [warning('no-assume-yes', message, 'Add -y.', line)]
+      : [];
+}
+
 export function powerShellProblems(script: string, context: ScriptContext): Problem[] {
   const scanned = scanPowerShell(script);
   const commands = powerShellCommands(script, scanned.tokens);
   return [
     ...syntaxProblems(script, scanned, commands),
     ...placeholders(script, scanned, commands),
+    ...commands.flatMap(doubleDollar),
+    ...commands.flatMap(unansweredPrompt(script)),
     ...commandProblems(commands, script, context),
   ];
 }
 
-export const batchProblems = (script: string, context: ScriptContext): Problem[] =>
-  commandProblems(batchCommands(script), script, context);
+export function batchProblems(script: string, context: ScriptContext): Problem[] {
+  const commands = batchCommands(script);
+  // Batch has no `${name}` of its own.
+  const unfilled = commands.filter(
+    ({ text }) => /\$\{\w{1,60}\}/.test(text) && !/powershell|pwsh/i.test(text),
+  );
+  return [...unfilled.map(({ line }) => placeholder(line)), ...commandProblems(commands, script, context)];
+}
 
 /** The problems of the scripts in the `executeScript` tasks of EC2Launch v2. */
 export function launchTaskProblems({ value, positions }: Part): Problem[] {

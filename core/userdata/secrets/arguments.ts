@@ -12,7 +12,7 @@ const compileLeadIn = ({ source, flags }: RegExp) =>
 export const ARGUMENTS: [command: RegExp, before: RegExp][] = [
   [/\b(?:mysql\w*|mariadb|7z[ar]?|sshpass|login)\b/, compileLeadIn(/[\s"',]-p(?=[^\s,])/)],
   [
-    /\b(?:sshpass|login|mongo\w*|user(?:add|mod)|chpass|rabbitmqadmin|cqlsh|influx|certutil)\b/,
+    /\b(?:sshpass|login|mongo\w*|user(?:add|mod)|chpass|rabbitmqadmin|cqlsh|influx|certutil|conan|doveadm|veracrypt)\b/,
     compileLeadIn(/(?<!\b(?:mkdir|cp|ssh|scp))[\s"']-p /),
   ],
   [/\b(?:sqlcmd|bcp|osql|ipmitool|unzip|zip|mosquitto_\w+)\b/i, compileLeadIn(/[\s"']-P /)],
@@ -51,6 +51,17 @@ export const ARGUMENTS: [command: RegExp, before: RegExp][] = [
   ],
   [/\bbundle config\b/, compileLeadIn(/\s[\w@.-]{1,100}:(?!\/\/)/)],
   [/\bmc config host add\b/, compileLeadIn(/\bhost add ~ ~ ~ (?!-)/)],
+  [/\b(?:rclone|pihole)\b/, compileLeadIn(/\b(?:rclone obscure|pihole -a -p) (?!-)/)],
+  [/\bkeytool\b/, compileLeadIn(/\s-new /)],
+  [/\b(?:consul|nomad|serf)\b/, compileLeadIn(/\s--?(?:encrypt(?: |=)|install )/)],
+  [/\b(?:k3s|rke2) (?:agent|server)\b/, compileLeadIn(/\s-t /)],
+  [/\bipa-\w+-install\b/, compileLeadIn(/\s-a |(?<=server-install.{0,200})\s-p /)],
+  [/\biscsiadm\b/, compileLeadIn(/\.password(?:_in)? (?:-v |--value(?: |=))/)],
+  [
+    /\b(?:prosodyctl|ejabberdctl|cargo|radtest)\b/,
+    compileLeadIn(/\b(?:register ~ ~|cargo login|radtest ~) (?!-)/),
+  ],
+  [/sonar\.login/, compileLeadIn(/sonar\.login=/)],
   // HAProxy's `stats auth bob:x`.
   [/\bstats\s+auth\b/, compileLeadIn(/\bauth /)],
   [/\bopenssl\b/, compileLeadIn(/\s-[kK] |\bpasswd (?:-salt (?!-)~ |-\w{1,6} ){0,4}(?!-)/)],
@@ -73,7 +84,10 @@ export const ARGUMENTS: [command: RegExp, before: RegExp][] = [
     compileLeadIn(/ConvertTo-SecureString (?:-(?:String|AsPlainText|Force) ){0,3}(?!-)/i),
   ],
   // A call that takes a user and then a password.
-  [/(?:Credential|Password|auth)=?\(/i, compileLeadIn(/(?:Credential|Password|auth)=?\(\s?~,\s?/i)],
+  [
+    /(?:Credential|Password|auth)=?\(/i,
+    compileLeadIn(/(?:Credential|Password|auth)=?\(\s?(?!\d{1,3},)~,\s?/i),
+  ],
   [/\bset\s+password\b/i, compileLeadIn(/\bpassword for \S{1,200} = (?=\\{0,3}')/i)],
   [/\bjdbc:oracle\b/, compileLeadIn(/:thin:\w{1,30}\/(?=[^\s@]{1,99}@)/)],
   [/\bidentified\b/i, compileLeadIn(/\bidentified (?:with ~ )?(?:by|as) (?:password )?/i)],

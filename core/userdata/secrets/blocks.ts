@@ -12,9 +12,9 @@ const PRIVATE_KEY = anyOf(
   ],
   'gm',
 );
-/** A line that a key may hold: nothing, one word of base64, or a header. */
+/** A line that a key may hold: nothing, one word, or a header. */
 const KEY_LINE =
-  /\r?\n[ \t]*(?:(?:Proc-Type|DEK-Info|Encryption|Comment|\w{1,8}-Lines): .*|[\w+/=]+["']?)?(?=\r?\n|$)/y;
+  /\r?\n[ \t]*(?:(?:Proc-Type|DEK-Info|Encryption|Comment|\w{1,8}-Lines): .*|\S+)?(?=\r?\n|$)/y;
 /** The variable that takes a here-document: `NAME=$(cat`, `NAME =` or `read NAME`. */
 const TAKES_HEREDOC = /(\w{1,100})(?:="?\$\(cat| ?= ?| )$/;
 
@@ -46,6 +46,7 @@ function endOfKeyLines(text: string, start: number): number {
 
 const COMMENT = /^[ \t]*#+/;
 const MENTIONS_HEREDOC = /^[^"'<]*(?:"[^"<]*|'[^'<]*)<<|\s#[^<#]*<</;
+const IN_TRAILING_COMMENT = /^[^"'<#]*[^"'<#\s][ \t]{1,80}#[^<]*<</;
 
 /** The line as the closing word of a here-document, which may also end a string or a substitution. */
 const asDelimiter = (line: string) => line.trim().replace(/[)"']{1,2}$/, '');
@@ -60,10 +61,11 @@ function heredocs(lines: TextLine[]): Span[] {
     if (!open) {
       const delimiter = secretDelimiter(line.text);
       const inComment = COMMENT.test(line.text);
-      // In a message or after a #, `<<` opens nothing, and no later line closes it.
+      if (!delimiter || IN_TRAILING_COMMENT.test(line.text)) continue;
+      // In a message, `<<` opens nothing, and no later line closes it.
       const isMentioned =
-        !inComment && (lastAlone.get(delimiter ?? '') ?? 0) <= index && MENTIONS_HEREDOC.test(line.text);
-      if (delimiter && !isMentioned) open = { delimiter, inComment };
+        !inComment && (lastAlone.get(delimiter) ?? 0) <= index && MENTIONS_HEREDOC.test(line.text);
+      if (!isMentioned) open = { delimiter, inComment };
     } else if (asDelimiter(open.inComment ? line.text.replace(COMMENT, '') : line.text) === open.delimiter)
       open = undefined;
     else if (!holdsOnlyVariables(line.text)) spans.push(wholeLine(line));

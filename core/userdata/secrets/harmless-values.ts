@@ -17,6 +17,11 @@ const REFERENCE = new RegExp(
 const HARMLESS = anyOf(
   [
     /^(?:true|false|yes|no|on|off|null|none|~|random|system|required|optional|\$true|\$false|\$null|-|\[\]|\{\})$/,
+    // The name of a method, as in `password_hash = bcrypt`.
+    /^(?:md5|sha-?(?:1|256|512)|scram-sha-256|bcrypt|yescrypt|argon2(?:id)?|iam|kerberos|ldap|oidc|saml|(?:en|dis)abled)$/,
+    /^(?:instance[-_]?(?:profile|role)|iam[-_]?role|oauth2?|pam_\w{2,12})$/,
+    // Where a secret is kept: in Parameter Store, Secrets Manager, Vault or 1Password.
+    /^(?:(?:ssm|ssm-secure|secretsmanager|vault):[\w.-]{0,40}|op:)\/[\w/.${}#-]+$|^rds!(?:db|cluster)-[\w-]+$/,
     /^\{\{[^{}"']+\}\}$/,
     /^\$\{[\w.]+\}$/,
     /^arn:aws[\w:/.*${}-]+$/,
@@ -31,6 +36,9 @@ const HARMLESS = anyOf(
   'i',
 );
 
+/** The name of a parameter, such as `/shop/${STAGE}/db_password`. */
+const PARAMETER_PATH = /^(?:\/(?:[a-z][a-z_-]{1,40}|\$\{\w{1,40}\}|\$[A-Z_]{1,40})){2,8}$/;
+
 const PUBLIC_PEM = /^-{4,6}BEGIN (?:PUBLIC KEY|CERTIFICATE|PGP PUBLIC)/;
 
 /** Where something is: a URL, a path, a file or host name, an e-mail address, or a variable's value. */
@@ -43,7 +51,7 @@ const LOCATION = anyOf([
 /** What a weak name holds when it is a setting, such as `--license accept` or `auth: basic`. */
 const SETTING = anyOf(
   [
-    /^(?:accept[\w-]*|(?:en|dis)abled?|default|auto|always|never|release|version|origin)$/,
+    /^(?:accept[\w-]*|(?:en|dis)abled?|default|auto|always|never|release|version|origin|key\d)$/,
     /^(?:basic|digest|ldap|oauth2?|oidc|saml|kerberos|password|token|(?:apache|[al]?gpl|bsd|mpl)[\w.-]*)$/,
     /^\d+(?:[.,:]\d+)+$/,
   ],
@@ -71,7 +79,7 @@ const NOT_LITERAL = anyOf([
 
 /** Such as `shop-$STAGE-db-key` or `prod/EC2KeyPair`: several fields, each a variable, words or a small number. */
 function isNameOfWords(value: string): boolean {
-  const fields = value.replace(/\$\{[^{}]*\}|\$\w+|\{\{[^{}]*\}\}/g, '/').split(/[-_/.:@ ?*]/);
+  const fields = value.replace(/\$\{[^{}]*\}|\$\w+|\{\{[^{}]*\}\}/g, '/').split(/[-_/.:@ ?*)]/);
   return (
     fields.length > 1 &&
     fields.every((field) =>
@@ -96,9 +104,9 @@ const isOrdinary = (value: string) =>
 const stripped = (value: string) =>
   value.replace(/^["']+|(?<!["',;)])["',;)]+$/g, '').replace(/^(\$\w+)\}$/, '$1');
 
-/** Whether a line is only variables, with at most a label before them, as `$USER:$PASSWORD` and `Password: $PW` are. */
+/** Whether a line is only variables, with at most a label or a host before them, as `$USER:$PASSWORD` and `Password: $PW` are. */
 export const holdsOnlyVariables = (line: string): boolean =>
-  /^(?:[A-Za-z][\w ]{0,60}[:=] ?)?(?:\0[:= ]?)+$/.test(
+  /^(?:[A-Za-z][\w ]{0,60}[:=] ?|\[[\w.\0-]{1,100}\](?::\d{1,5})? )?(?:\0[:= ]?)+$/.test(
     line.trim().replace(/\$?\$\{\w+\}|\$(?:[A-Z_][A-Z\d_]+|[a-z_]{2,})\b/g, '\0'),
   );
 
@@ -112,7 +120,8 @@ export function spanToHide(
   const value = text.slice(start, end).trim();
   const isShort = value.length < LONG;
   const bare = isShort ? stripped(value) : value;
-  if (!/[^\s"'\\]/.test(value) || (isShort && HARMLESS.test(value))) return [];
+  if (!/[^\s"'\\]/.test(value) || (isShort && (HARMLESS.test(value) || PARAMETER_PATH.test(value))))
+    return [];
   if (quote !== "'" && REFERENCE.test(bare)) return [];
   if (secrecy !== 'secret' && PUBLIC_PEM.test(value) && !value.includes('PRIVATE')) return [];
   if (secrecy === 'unlikely') return value.length < 8 || (isShort && isPlain(bare)) ? [] : [{ start, end }];

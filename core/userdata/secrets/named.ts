@@ -11,7 +11,7 @@ const LABEL_FLAG = /\s--?(?:bucket(?:name)?|value)[ =]/i;
 
 /** A variable that a command takes as the name of a secret kept elsewhere. */
 const NAMES_STORED_SECRET =
-  /(?:--secret-id|-SecretId|get-parameters? --names?|Get-SSMParameter(?:Value)? -Names?)[ =]["']?\$\{?(\w+)/g;
+  /(?:--secret-id|-SecretId|get-parameters? (?:--with-decryption |--region \S{1,40} ){0,2}--names?|Get-SSMParameter(?:Value)? -Names?)[ =]["']?\$\{?(\w+)/g;
 
 /** Finds the values of names such as `DB_PASSWORD`, in any of the notations that user data mixes. */
 export function namedSecrets(text: string): Span[] {

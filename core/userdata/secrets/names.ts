@@ -10,7 +10,7 @@ export type Secrecy = 'secret' | 'weak' | 'unlikely';
 
 /** Every secret name contains one of these. Most words fail this quick test, and skip the slower ones below. */
 const HINT =
-  /pas|pw|secr|tok|key|auth|cred|psk|salt|pepper|cookie|sig|licen|activat|pin|pat|sas|dsn|webhook|bearer|communit|jwt|seed|otp|regcode|cid|cert|stringdata|api|code/i;
+  /pas|pw|secr|_private|tok|key|auth|cred|psk|salt|pepper|cookie|sig|licen|activat|pin|pat|sas|dsn|webhook|bearer|communit|jwt|seed|otp|regcode|assertion|cid|cert|stringdata|api|code/i;
 
 const SECRET = anyOf([
   /pass(?:w(?:or|o|r)?d|phrase|code)|secret|credential|token(?!iz)/,
@@ -20,7 +20,7 @@ const SECRET = anyOf([
   /_(?:keys?|auth|pin|pat|salt)$|^(?:auth|salt)$|activation_?code|(?:rsa|dsa|ecdsa|ed25519)_private|client_key_data/,
   // Words run together, as in keytool's `-srcstorepass` and LDAP's `bindpw`.
   /[a-z]{2}(?<!by|com|sur|over|under|tres|ssh|ask|one|multi|first|second|last)(?:pass|pw)$|^pass(?:in|out)$/,
-  /(?:pwd|authtok|regcode|_bearer)$|^(?:validation_cert|string_data)$|^x_\w+_api$/,
+  /(?:pwd|authtok|regcode|_bearer|client_assertion)$|^(?:validation_cert|string_data)$|^x_\w+_api$/,
 ]);
 
 const WEAK_WORD =
@@ -37,7 +37,8 @@ const ABOUT = anyOf([
   /_(?:file(?:name)?|path|dir|url|uri|name|id|arn|ref|type|ttl|len(?:gth)?|size|user(?:name)?|host|port|region|version)s?$/,
   /_(?:policy|method|mode|source|provider|helper|store|param(?:eter)?|endpoint|timeout|enabled?|required|days|seconds|stdin|prefix|age)$|cert_hash$/,
   /_(?:lifetime|expiry|expiration|interval|algorithm|encryption|plugin|count|limit|location|bucket|folder|header|format|field|label|role|engine|backend|mount|status|complexity|history|maps?)$/,
-  /(?:^|_)(?:public|pub|authorized|gpg|tag|s3|kms|object|partition|sort|hash|range|primary|foreign|cache|host|apt|reg|registry|parameter)_keys?$/,
+  /_(?:policies|audience|issuer|scopes?|realm|rounds|iterations|cost|duration|attempts|retries)$/,
+  /(?:^|_)(?:public|pub|authorized|gpg|tag|s3|kms|object|partition|sort|hash|range|primary|foreign|cache|host|apt|reg|registry|parameter)_keys?$|^ssh_keys$/,
 ]);
 
 /** Switches, directives and commands that only sound like secrets. */
@@ -50,7 +51,11 @@ const NOT_SECRET = anyOf([
 
 /** The end of a flag or variable that takes the name of a resource, which a tool may have generated. */
 export const NAMING_FLAG =
-  /(?:name|stack|resource|cluster|bucket|role|profile|queue|table|group|config-?sets?|service|target|logical[-_]?id)$/i;
+  /(?:name|stack|resource|cluster|bucket|role|profile|queue|table|group|config-?sets?|service|target|asg|env(?:ironment)?|stage|(?:logical|resource)[-_]?id)$/i;
+
+/** A name that the CDK made: words, its hash of eight hex digits, and any suffix that CloudFormation added. */
+export const CDK_NAME =
+  /(?:^|[/-])(?:[A-Z]{1,4}[a-z]{2,14}){1,8}(?=\d{0,7}[A-F])(?=[A-F]{0,7}\d)[\dA-F]{8}(?:-[A-Za-z\d]{12,32})?$/;
 
 /** `dbPassword2` and `--db-password` are both `db_password`. */
 export function snakeCase(name: string): string {
@@ -88,14 +93,21 @@ const SECRET_FILE = anyOf(
   'i',
 );
 
+const SETTINGS_FILE = /\.(?:conf|cfg|cnf|ini|json|ya?ml|toml|xml|rules|repo|properties)$/;
+const SECRET_SETTINGS_FILE =
+  /(?:pass(?:w(?:or)?ds?)?|secrets?|tokens?|cred(?:ential)?s?|private|cookies?|licen[cs]e|key|auth)\.\w+$/i;
+const PROGRAM_OR_POLICY_FOLDER = anyOf([
+  /\/(?:s?bin|cron\.\w{1,8}|sites-(?:available|enabled))\//,
+  /\/(?:ssh\w{0,8}|sudoers|sysctl|limits|pam|apt\.conf|yum\.repos|logrotate|motd|jail|cloud\.cfg|modprobe|rules)\.d\//,
+  /^\/etc\/(?:security|nginx|httpd|apache2|dovecot)\/.{0,200}\.conf$/,
+]);
+
 /** Whether all that a file of this path holds is likely to be secret. */
 export function isSecretFile(path: string): boolean {
   const name = path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
-  if (/\.(?:sh|py|ps1|pub|service|timer|log)$|^\/etc\/(?:pam\.d\/|passwd$)/.test(path)) return false;
+  if (/\.(?:sh|py|ps1|pub|service|timer|log)$|^\/etc\/passwd$/.test(path)) return false;
+  if (/\/\.?secrets?\//.test(path)) return true;
+  if (PROGRAM_OR_POLICY_FOLDER.test(path)) return false;
   // A file of settings is judged line by line, unless its name ends in the secret, as `db-credentials.json` does.
-  const [, stem, isSettings = /\.d\/[^/]*$/.test(path)] =
-    /^(.*)(\.(?:conf|cfg|cnf|ini|json|ya?ml|toml|xml|rules|repo|properties))$/.exec(name) ?? [];
-  const subject = isSettings ? ((stem ?? name).split(/[._-]/).at(-1) ?? '') : name;
-  const isAboutSecrets = /(?:ssh\w{0,8}|sudoers|cloud\.cfg|sysctl|limits)\.d\//.test(path);
-  return (SECRET_FILE.test(subject) && !isAboutSecrets) || /\/\.?secrets?\//.test(path);
+  return (SETTINGS_FILE.test(name) ? SECRET_SETTINGS_FILE : SECRET_FILE).test(name);
 }

@@ -50,7 +50,9 @@ function element(name: SecretName): NamedValue | undefined {
   if (text.startsWith('</', end)) return { extent: { start, end } };
   // With no closing tag it may be a placeholder, as in `usage: login <password>`.
   const line = matchAt(/[^\n]{0,300}/y, text, start)?.[0] ?? '';
-  return level === 'secret' ? { extent: { start, end: start + line.length } } : {};
+  return level === 'secret' && !/^[\s}\],]*$/.test(line)
+    ? { extent: { start, end: start + line.length } }
+    : {};
 }
 
 const ASSIGNS = inSequence(
@@ -64,7 +66,7 @@ const ASSIGNS = inSequence(
 );
 const STARTS_STATEMENT = /(?:^|\n)[ \t]*(?:[#;-][ \t]*|(?:export|set|SET)[ \t]+)?$/;
 /** What tells `PGPASSWORD=x psql -h db` from `PASSWORD=two words` in an environment file. */
-const COMMAND_FOLLOWS = /[ \t](?:[-/$.|&>]|[A-Z_]+=)|; /;
+const COMMAND_FOLLOWS = /[ \t](?:[-/$.|&>]|[A-Z_]+=|[a-z]+_[a-z_]+=)|; /;
 
 /** A comment that explains a key, as `# password: the one for the admin user` does: plain words, and then more. */
 const EXPLANATION = /^(?:[Tt]he|[Aa]n?|[a-z]+ (?:a|an|the|[a-z]+ed to)) [a-z]+ [A-Za-z-]/;
@@ -83,6 +85,7 @@ function assignment(name: SecretName): NamedValue | undefined {
   const takesLine = !isShellStyle || (STARTS_STATEMENT.test(before) && !COMMAND_FOLLOWS.test(rest));
   if (isUserSection(name, at) || (before.endsWith('$') && isPowerShellCode(text, end, at))) return {};
   if (text[at - 1] === ' ' && /(?:^|\n)[ \t]*#[^\n]*$/.test(before) && EXPLANATION.test(rest)) return {};
+  if (name.name === 'chpasswd' && /^\{.*\}\s*$/.test(rest)) return passwordList(name, at, rest);
   const isProse = hasColon && /\w[ \t]$/.test(before);
   return {
     extent: withinField(name, valueAt(name, at, takesLine && name.level === 'secret' ? 'line' : 'word')),
@@ -98,12 +101,29 @@ const isUserSection = ({ name, text }: SecretName, at: number) =>
 function withinField({ text, before }: SecretName, extent: Extent | undefined): Extent | undefined {
   if (!extent || extent.quote) return extent;
   const value = text.slice(extent.start, Math.min(extent.end, extent.start + 400));
-  const inBraces = /\{[^{}\n]*$/.test(before) && /[{,;] ?["']?$/.test(before) && !before.endsWith('${');
-  const separator = /\w[;,&]$/.test(before) ? before.at(-1) : undefined;
-  const nextField = [...value.matchAll(/[;,&] ?["']?[A-Za-z][\w-]{1,40}["']?(?: ?=|: )/g)].find(
-    ({ 0: field, index }) => (inBraces || field[0] === separator) && isBalanced(value.slice(0, index)),
+  // Without the mappings that are already closed, and with a line that ends in a comma joined to the next.
+  const open = before.replace(/\{[^{}]*\}/g, '').replace(/,\r?\n[ \t]*/g, ', ');
+  const inBraces = /\{[^{}\n]*$/.test(open) && /[{,;] ?["']?$/.test(open) && !open.endsWith('${');
+  const separator = /\w[;,&]$|["' ][a-z]{1,20}=\w{1,60} $/.test(before) ? before.at(-1) : undefined;
+  const ends = value.matchAll(
+    separator === ' ' ? / [a-z_]{2,40}=/g : /[;,&] ?["']?[A-Za-z][\w-]{0,40}["']?(?: ?=|: )|\}(?=[,\]])/g,
   );
-  return nextField ? { start: extent.start, end: extent.start + nextField.index } : extent;
+  const next = [...ends].find(
+    ({ 0: field, index }) =>
+      (inBraces || (field[0] === separator && field.length > 3)) && isBalanced(value.slice(0, index)),
+  );
+  return next ? { start: extent.start, end: extent.start + next.index } : extent;
+}
+
+/** In `chpasswd: {expire: false, list: …}` only `list` holds passwords that no name of their own gives away. */
+function passwordList(name: SecretName, at: number, rest: string): NamedValue {
+  const list = /\blist: */.exec(rest);
+  if (!list) return {};
+  const before = rest.slice(0, list.index);
+  return {
+    extent: withinField({ ...name, before }, valueAt(name, at + list.index + list[0].length, 'line')),
+    kind: BY_NAME,
+  };
 }
 
 const isBalanced = (text: string) => text.split(/[[{]/).length === text.split(/[\]}]/).length;
@@ -163,12 +183,19 @@ function parameter(name: SecretName): NamedValue | undefined {
   return at ? { extent: valueAt(name, at, 'word') } : undefined;
 }
 
-const SETTER = /\b(?:echo|set|setx|setenv|put|config|ENV|login \S+|Set-Variable|Set-ItemProperty \S+)[ \t]+/;
+const SETTER =
+  /\b(?:echo|set|SET|setx|setenv|put|config|ENV|login \S+|Set-Variable|Set-ItemProperty \S+)[ \t]+/;
 const INTRODUCES_DIRECTIVE = anyOf([
   /(?:^|\n)[ \t#]*$/,
   inSequence([SETTER, /(?:(?:--?|\/)\w+ )?["']?(?:[\w./]*\/:?)?$/]),
 ]);
 const PROGRAM = /^(?:(?:ch|ht|smb|vnc|g|mk)?passwd|sshpass|auth)$/;
+
+/** The end of a message that gives a secret away: `… password is x"` or `… password for admin: x"`. */
+const ANNOUNCES_VALUE = /(?:is(?: now| set to)?:?|for [\w.@-]{1,40}(?::| is)) ([^\s"']{4,100})(?=["'])/y;
+/** What else such a message says about a secret. */
+const STATE_OF_SECRET =
+  /(?:ed|ing|able|ible|[.!])$|^(?:un|in)?(?:set|valid|correct|known|empty|blank|null|ready|wrong|weak|strong|present|absent|mandatory|optional|done|good|fine)$/i;
 
 /** `requirepass x`, with only a space between the two. */
 function directive(name: SecretName): NamedValue | undefined {
@@ -181,5 +208,11 @@ function directive(name: SecretName): NamedValue | undefined {
   if (INTRODUCES_DIRECTIVE.test(before) && !isSentence) return { extent: valueAt(name, at, 'line') };
   const quoted = quoteAt(at) ? undefined : readQuoted(text, at);
   // In a sentence, only the look of the next word tells.
-  return quoted ? { extent: quoted } : { extent: readWord(text, at), level: 'unlikely' };
+  const verb = matchAt(/(?:is(?: now| set to)?|was|to):? +/y, text, at)?.[0] ?? '';
+  if (quoted) return { extent: quoted };
+  const [announced, value = ''] = matchAt(ANNOUNCES_VALUE, text, at) ?? [];
+  if (announced && !STATE_OF_SECRET.test(value)) {
+    return { extent: { start: at + announced.length - value.length, end: at + announced.length } };
+  }
+  return { extent: readWord(text, at + verb.length), level: 'unlikely' };
 }

@@ -1,7 +1,7 @@
 import { anyOf, inSequence } from '../text.ts';
 import { commandWords, type Word } from './command-words.ts';
 import { spanToHide } from './harmless-values.ts';
-import { NAMING_FLAG, snakeCase } from './names.ts';
+import { CDK_NAME, NAMING_FLAG, snakeCase } from './names.ts';
 import type { Span } from './span.ts';
 
 /** Everyday programs, whose arguments are packages, files, messages or the names of secrets kept elsewhere. */
@@ -9,7 +9,7 @@ const EVERYDAY = anyOf([
   /^(?:yum|dnf|apt|apt-get|apk|zypper|snap|pip3?|npm|gem|choco|conda|pyenv|getent|source|systemctl|service|journalctl)$/,
   /^(?:ch(?:mod|own|grp)|cp|mv|rm|ln|mkdir|touch|cat|tee|grep|sed|install|cd|tar|git|rsync|ssh|scp|for)$/,
   /^(?:echo|printf|log|logger|log_\w+|info|warn|error|die|Write-\w+|rem|REM)$/,
-  /^(?:aws|kubectl|kubeadm|docker|g?passwd|chpasswd|htpasswd|user(?:add|mod)|adduser|mysql\w*|psql|openssl)$/,
+  /^(?:aws|kubectl|kubeadm|docker|g?passwd|chpasswd|htpasswd|user(?:add|mod)|adduser|mysql\w*|psql|openssl|cfn-[a-z-]+)$/,
 ]);
 
 /** The first word of a sentence, a whole one in quotes, or a YAML key. */
@@ -25,7 +25,7 @@ const TAKES_SECRET = anyOf([
 ]);
 /** The end of a command's name that says "a user follows, and then its password". */
 const TAKES_ACCOUNT =
-  /(?:^|_)(?:(?:add|create|new)_?(?:[a-z]+_)?(?:user|admin|account)|user_(?:add|create)|login|logon|signin|autologon|authenticate|basic_auth|^cf_auth)$/;
+  /(?:^|_)(?:(?:add|create|new)_?(?:[a-z]+_)?(?:user|admin|account)|user_(?:add|create)|login|logon|signin|autologon|authenticate|basic_auth|^cf_auth|cred(?:ential)?s?_(?:set|add))$/;
 
 /** How many words can name a command, as in `tool admin user add`. */
 const NAME_LENGTH = 5;
@@ -57,7 +57,7 @@ const baseName = ({ text }: Word) => text.replace(/^.*[/\\]|\.(?:sh|py|ps1|bat|c
 const isFlag = ({ text }: Word) => text.startsWith('-');
 
 function isOrdinary([program, next]: Word[]): boolean {
-  if (!program || PROSE.test(program.text)) return true;
+  if (!program || PROSE.test(program.text) || program.text === '/etc/eks/bootstrap.sh') return true;
   // `docker exec` runs another command.
   return EVERYDAY.test(baseName(program)) && next?.text !== 'exec';
 }
@@ -101,7 +101,10 @@ function ofScript(words: Word[]): Word[] {
     if (!previous || isFlag(word)) return false;
     return (
       (ADMIN.test(previous.text) && !SUBCOMMAND.test(word.text)) ||
-      (PASSWORD_LIKE.test(word.text) && !NAMING_FLAG.test(previous.text) && !LOGICAL_NAME.test(word.text))
+      (PASSWORD_LIKE.test(word.text) &&
+        !NAMING_FLAG.test(previous.text) &&
+        !LOGICAL_NAME.test(word.text) &&
+        !CDK_NAME.test(word.text))
     );
   });
 }

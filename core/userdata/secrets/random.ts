@@ -1,5 +1,5 @@
 import { anyOf } from '../text.ts';
-import { NAMING_FLAG } from './names.ts';
+import { CDK_NAME, NAMING_FLAG } from './names.ts';
 import type { Span } from './span.ts';
 
 const TOKEN = /(?<!:(?=\/\/))(?<!:\/)[\w+/-]{6,}={0,2}/g;
@@ -9,7 +9,7 @@ const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 /** What stands before a long string that is public: a digest, a commit, a disk, a public key. */
 const PUBLIC_BEFORE = anyOf(
   [
-    /(?:ssh-(?:rsa|dss|ed25519)|nistp\d+|openssh\.com) $/,
+    /(?:ssh-(?:rsa|dss|ed25519)|nistp\d+|openssh\.com)(?: |\r?\n {1,20})$|\brds!$/,
     /(?:sha-?\d*(?:sum)?|md5(?:sum)?|checksum|digest|commit|revision|fingerprint|uuid|keyid|recv(?:-keys?)?|image_?tag|version)["']?[ =:]{1,3}["']?$/,
     /(?:checkout|reset --hard|boundary=)[ "]?$|arn:aws[\w:-]{0,60}:$/,
     // A certificate, or a hashed line of known_hosts.
@@ -22,7 +22,11 @@ const PUBLIC_BEFORE = anyOf(
 );
 
 /** A certificate or a public key, up to its end marker. */
-const PUBLIC_BLOCK = /BEGIN (?:CERTIFICATE|PUBLIC KEY|PGP PUBLIC KEY BLOCK)-{4,7}[^-]*(?:-{4,6}END )?/g;
+const PUBLIC_BLOCK =
+  /BEGIN (?:CERTIFICATE|PUBLIC KEY|PGP PUBLIC KEY BLOCK)-{4,7}[^-]*(?:(?<= )- [^-]*){0,4}(?:-{4,6}END )?/g;
+/** A YAML list of identifiers: fingerprints, subscription pools, or the types of partitions. */
+const PUBLIC_LIST =
+  /(?:_fp_\w{1,40}|fingerprints|_pool|layout|_ids):\r?\n(?: {0,40}- [^\n:]{1,100}(?:\n|$)){1,100}/g;
 const PUBLIC_FOLDER = /(?:by-uuid|commit|archive|blob|raw)\/$/;
 const PIPED_TO_CHECKSUM = /^ [ *]\S+["']? ?\| ?(?:sha\d*|md5)sum/;
 const BASE64_LINE = /^\r?\n[ \t]*(?![A-Z]{1,8}\r?$)[A-Za-z\d+/]+={0,2}(?=["']?\r?$)/m;
@@ -47,9 +51,9 @@ function looksRandom(text: string): boolean {
 
 /** Finds long strings that a machine made up, unless what stands around them says that they are public. */
 export function randomStrings(text: string): Span[] {
-  const withoutPublicBlocks = text.replace(PUBLIC_BLOCK, (block) =>
-    block.endsWith('END ') ? ' '.repeat(block.length) : block,
-  );
+  const withoutPublicBlocks = text
+    .replace(PUBLIC_BLOCK, (block) => (block.endsWith('END ') ? ' '.repeat(block.length) : block))
+    .replace(PUBLIC_LIST, (list) => ' '.repeat(list.length));
   return [...withoutPublicBlocks.matchAll(TOKEN)].flatMap(({ 0: token, index: start }) => {
     const end = start + token.length;
     const padded = isPaddedBase64(token, text.charAt(end));
@@ -77,6 +81,7 @@ function isPublic(text: string, { start, end }: Span): boolean {
   const label = /([\w-]{0,30})["']?(?: ?= ?|: | )["']?$/.exec(before)?.[1] ?? '';
   const isNamed =
     before.endsWith('s3://') ||
+    CDK_NAME.test(text.slice(Math.max(start, end - 200), end)) ||
     (NAMING_FLAG.test(label) && !before.endsWith(` ${label.replace(/^-+/, '')} `));
   return (
     isHostName || isNamed || PUBLIC_BEFORE.test(before) || PIPED_TO_CHECKSUM.test(text.slice(end, end + 200))

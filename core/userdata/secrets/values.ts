@@ -11,7 +11,7 @@ const FETCHED = inSequence(
       /`(?!echo|printf)[a-z]+ /,
       // In PowerShell: a property, or a cmdlet.
       /\$[a-z]+\.[A-Z]\w+(?:\s|$)/,
-      /\((?:Get|ConvertTo|New|Invoke)-|(?:Get|ConvertTo|New|Invoke|Read)-[A-Z]\w+ /,
+      /\((?:Get|ConvertTo|New|Invoke)-|(?:Get|ConvertTo|New|Invoke|Read)-[A-Z]\w+(?:\s|$)/,
     ]),
   ],
   'y',
@@ -22,7 +22,7 @@ const SCHEME = /^(?:Bearer|Basic|token|Splunk|ApiKey) +/i;
 
 /** A command with arguments, a cmdlet, a call or a type's member, a property, or a block. */
 const POWERSHELL_CODE =
-  /[A-Za-z][\w.]{0,40}(?:-[A-Z][a-z]|\.exe\b)|(?:aws|gcloud|vault|az|openssl) [a-z]|(?:get|new|invoke|convertto|read)-[a-z]+ |[&-] ?[\w$"]|\[[\w.]{1,80}\](?:::|\$|\()|@?\((?![ \t]*["'])|\$\w{1,60}[.[]/y;
+  /(?:if|switch|foreach) ?\(|try ?\{|(?:Get|New|Generate)[A-Z][a-z]{2,20}(?:[A-Z][a-z]{2,20}){0,3}(?:\s|$)|[A-Za-z][\w.]{0,40}(?:-[A-Z][a-z]|\.exe\b)|(?:aws|gcloud|vault|az|openssl) [a-z]|(?:get|new|invoke|convertto|read)-[a-z]+ |[&-] ?[\w$"]|\[[\w.]{1,80}\](?:::|\$|\()|@?\((?![ \t]*["'])|\$\w{1,60}[.[]/y;
 
 /** Whether `$name = …` is given code and not a literal. A literal inside that code is found by what takes it. */
 export const isPowerShellCode = (text: string, nameEnd: number, at: number): boolean =>

@@ -26,7 +26,10 @@ it.each<[string, Content]>([
   ['error unrendered-template 3', `${SCRIPT}echo \${var.name}`],
   ['error unrendered-template 3', `${SCRIPT}echo {{ v1.region }}`],
   ['warning embedded-secret 3', `${SCRIPT}DB_PASSWORD=hunter2`],
-  ['warning embedded-secret 2', config(`write_files: [{encoding: b64, content: ${btoa('TOKEN=hunter2')}}]`)],
+  [
+    'warning embedded-secret 2',
+    config(`write_files: [{path: /a, encoding: b64, content: ${btoa('TOKEN=hunter2')}}]`),
+  ],
   ['note runcmd-hides-failures 3', config('runcmd:\n  - make\n  - make install')],
   ['note cloud-init-clean 3', `${SCRIPT}sudo cloud-init clean --logs`],
   ['note scripts-user-always 3', config('cloud_final_modules:\n  - [scripts-user, always]')],

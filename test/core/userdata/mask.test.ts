@@ -29,6 +29,10 @@ it('hides a word that meets a password policy, whatever command takes it', () =>
 it.each([
   ['./setup web Winter2024', './setup web [masked]'],
   ['appctl user add bob swordfish --role editor', 'appctl user add bob [masked] --role editor'],
+  ['db: {password: two words, port: 5432}', 'db: {password: [masked], port: 5432}'],
+  ['mount -o user=a,password=swordfish,vers=3', 'mount -o user=a,password=[masked],vers=3'],
+  ['echo "The password is q7w8e9r0t"', 'echo "The password is [masked]"'],
+  ['appctl join maple3creek', 'appctl join [masked]'],
   ['app --key=swordfish --port 8080', 'app --key=[masked] --port 8080'],
 ])('hides only the secret in %j', (line, shown) => expect(mask(line)).toBe(shown));
 
