@@ -37,6 +37,8 @@ const FILES = {
   'warning.sh': '#!/bin/sh\napt-get install nginx\n',
   'a,b%.sh': '#!/bin/sh\nif true; then\n',
   'web.tftpl': `#!/bin/sh\n%{ if a ~}\necho \${var.name}\n%{ else ~}\nyum install \${name}\n%{ endif ~}\n`,
+  'lenient.yaml': 'lint:\n  failOn: error\n',
+  'ignoring.yaml': 'lint:\n  ignore: [no-assume-yes]\n',
   'main.tf': '# The web tier\nmodule "web" {\n  source = "./web"\n}\n',
   'web/main.tf': '\r\n\r\nresource "aws_instance" "app" {\r\n}\r\n',
 };
@@ -54,6 +56,9 @@ it.each([
   ['warning.sh --ignore imdsv1,no-assume-yes', 0],
   ['warning.sh --ignore no-such-rule', 2],
   ['a,b%.sh --fail-on none', 0],
+  ['warning.sh --config lenient.yaml', 0],
+  ['warning.sh --config lenient.yaml --fail-on warning', 1],
+  ['warning.sh --config ignoring.yaml --ignore imdsv1', 0],
 ])('lint %s exits %i', (line, status) => expect(inFolder(`lint ${line}`).status).toBe(status));
 
 it('checks the other files when one cannot be read', () => {
