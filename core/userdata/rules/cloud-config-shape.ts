@@ -69,7 +69,7 @@ const OF_CLOUD_INIT: Record<string, Shape> = {
   disk_setup: { values: section('table_type layout overwrite') },
   ntp: section('ntp_client enabled config', each('pools servers peers allow', TEXTS)),
   apt: section(
-    'preserve_sources_list disable_suites primary security add_apt_repo_match debconf_selections sources_list conf https_proxy http_proxy proxy ftp_proxy',
+    'preserve_sources_list generate_mirrorlists disable_suites primary security add_apt_repo_match debconf_selections sources_list conf https_proxy http_proxy proxy ftp_proxy',
     { sources: { ...LIST, values: section('source keyid key keyserver filename append') } },
   ),
   ...each('ca_certs ca-certs', withDashes(section('remove_defaults trusted'))),
