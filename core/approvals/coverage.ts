@@ -7,9 +7,10 @@ import { hasOpenCriticalEdit, type Row } from '../model/row.ts';
 import type { Status } from '../model/status.ts';
 import { DEFINITIONS } from '../remedies/definitions.ts';
 import { generalObstacle, missingTag, NOT_WATCHED, obstacleTo } from '../remedies/fit.ts';
-import { type Effect, type Objection, SUPERSEDED } from '../remedies/job.ts';
-import { subjectTrack } from '../remedies/needs.ts';
-import { attemptMark, teamName } from '../remedies/targets.ts';
+import { type Effect, IMAGE_MOVED, type Objection, SUPERSEDED } from '../remedies/job.ts';
+import { imageFacts } from '../checks/image/facts.ts';
+import { IMAGE_OUTDATED } from '../model/image.ts';
+import { attemptMark, groupGoalOf, teamName } from '../remedies/targets.ts';
 import { actsOnStatus, NO_LONGER_MATCHES, whyRuleMayNotTouch } from './rules/match.ts';
 
 // The part of the gate that needs only rows: whether what was approved covers the instances as they are. No I/O.
@@ -27,12 +28,24 @@ export interface Mandate {
 const OTHER_TEAM = 'It belongs to another team now.';
 
 /** Statuses that a rule's refresh may sweep up along with those that it is for. */
-const HARMLESS: Status[] = ['in-sync', 'patched', 'outdated', 'not-run'];
+const HARMLESS: Status[] = ['in-sync', 'patched'];
+/** So may these, unless the rule is only for images: it would roll out user data that nobody has approved. */
+const BEHIND: Status[] = ['outdated', 'not-run'];
 
 const objection = (why: string | undefined): Objection | undefined => (why ? { why } : undefined);
 
+/** True if the target's template version would launch another image now or, where only that changes, another is desired. */
+function hasAnotherImage({ group, image }: Target, row: Row): boolean {
+  if (!group || image === undefined) return false;
+  const { launch, desired } = imageFacts.read(row.knowledge) ?? {};
+  const isSameVersion = launch?.templateId === group.templateId && launch.version === group.version;
+  const now = [isSameVersion ? launch.imageId : undefined, group.imageOnly ? desired?.id : undefined];
+  return now.some((id) => id !== undefined && id !== image);
+}
+
 /** The target's source has a version other than the one that was approved. */
 export function hasNewerVersion(target: Target, row: Row): boolean {
+  if (hasAnotherImage(target, row)) return true;
   const { desired } = trackOf(row.knowledge, target.subject);
   if (desired === undefined || desired.source !== target.source) return false;
   return desired.hash !== target.desiredHash;
@@ -45,6 +58,7 @@ export function changeSince(
   { target, stage }: Pick<Effect, 'target' | 'stage'>,
   row: Row,
 ): Objection | undefined {
+  if (hasAnotherImage(target, row)) return IMAGE_MOVED;
   if (hasNewerVersion(target, row)) return SUPERSEDED;
   const track = trackOf(row.knowledge, target.subject);
   if (track.desired?.hash !== target.desiredHash) return { why: 'It follows another desired version now.' };
@@ -105,7 +119,8 @@ function whyMemberStays(
       : undefined;
   }
   const { status } = row.assessment;
-  const isHarmless = HARMLESS.includes(status) || (status === 'unknown' && stage === 'outlasting');
+  const isForUserData = rule.statuses.some((each) => each !== IMAGE_OUTDATED);
+  const isHarmless = HARMLESS.includes(status) || (isForUserData && BEHIND.includes(status)) || (status === 'unknown' && stage === 'outlasting');
   return (
     whyRuleMayNotTouch(rule, row) ??
     (isHarmless || actsOnStatus(rule, status) ? undefined : `It is ${status}.`)
@@ -145,10 +160,16 @@ function groupObjection(config: Config, mandate: Mandate, effect: Effect): Objec
     if (!row) return { why: 'None of the listed members needs it any more.' };
     const obstacle = obstacleTo(DEFINITIONS[effect.remedy], row);
     if (obstacle) return { why: obstacle };
-    const { templateId, version } = subjectTrack(row).desired ?? {};
+    const { templateId, version } = groupGoalOf(row);
     if (templateId !== effect.target.group?.templateId || version !== effect.target.group?.version)
       return SUPERSEDED;
+    // The same template version can come to hold a change that the approver did not see, such as a new script.
+    if (effect.target.group?.imageOnly && row.assessment.status !== 'in-sync')
+      return { why: `It was approved for its image, and ${row.instance.instanceId} is ${row.assessment.status} now.` };
   }
+  const listed = effect.rows.filter(({ instance }) => effect.target.group?.members.includes(instance.instanceId));
+  const standing = listed.find(({ instance }) => instance.instanceType === effect.target.instanceType);
+  if (standing && hasAnotherImage(effect.target, standing)) return IMAGE_MOVED;
   return objection(whyNotReplace(config, mandate, effect));
 }
 

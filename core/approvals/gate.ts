@@ -50,7 +50,7 @@ async function whyOverCap(
   const row = standIn(effect);
   if (!row) return undefined;
   const ledgers = openLedgers(service, rule);
-  if (!ledgers.reserve(await ledgers.historyOf(row, version), members, version)) {
+  if (!ledgers.reserve(await ledgers.historyOf(row, effect.target, version), members, version)) {
     return `The group has grown to ${members.length} instances, more than the rule's maxInstances has room for.`;
   }
   if (!(await transact(service.table, ledgers.writes(approvalId))))
@@ -66,9 +66,8 @@ export async function whyCalledOff(
   target: Target,
 ): Promise<string | undefined> {
   const version = await heldVersionOf(service, target, await imageOf(target));
-  return currentRule(service.config, approval)
-    ? memory.whyNoRule(version)
-    : memory.whyOvertaken(approval, version);
+  if (!currentRule(service.config, approval)) return memory.whyOvertaken(approval, version);
+  return (await memory.whyNoRule(version)) ?? memory.whyBootFailed(target);
 }
 
 /**

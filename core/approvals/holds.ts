@@ -28,13 +28,15 @@ async function holdOf(service: Service, { id, stop, endedAt, updatedAt }: Approv
   const targets = (await readManifest(service, id))?.targets ?? [];
   const distinct = uniqBy(
     targets,
-    ({ source, desiredHash, group }) => `${source} ${desiredHash} ${group?.version}`,
+    ({ source, desiredHash, group, image }) => `${source} ${desiredHash} ${group?.version} ${group && image}`,
   );
   const versions = await pMap(
     distinct.slice(0, MAX_VERSIONS),
-    // A person who cancels a refresh has said no to its content, whatever image comes with it later.
-    async (target) =>
-      heldVersionOf(service, target, as === 'halted' && !stop?.by ? await imageOf(target) : undefined),
+    async (target) => {
+      // A person who cancels new content has said no to it, whatever image comes with it later.
+      const isAboutImage = target.group?.imageOnly || (as === 'halted' && !stop?.by);
+      return heldVersionOf(service, target, isAboutImage ? await imageOf(target) : undefined);
+    },
     { concurrency: 16 },
   );
   return { approvalId: id, as, at: stop?.at ?? endedAt ?? updatedAt, versions };

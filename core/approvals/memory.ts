@@ -1,6 +1,7 @@
 import { memoize } from 'es-toolkit';
 import { refKey } from '../model/instance.ts';
-import type { Approval } from '../model/remedy.ts';
+import { bootFailureFinder } from '../store/boot-failures.ts';
+import type { Approval, Target } from '../model/remedy.ts';
 import { failureFinder } from '../remedies/meaning.ts';
 import { memberRefs } from '../remedies/targets.ts';
 import { APPROVALS_PARTITION } from '../store/approvals.ts';
@@ -15,6 +16,8 @@ export interface Memory {
   holds(): Promise<Hold[]>;
   /** Why no rule may apply the version. That lasts for good. */
   whyNoRule(version: HeldVersion): Promise<string | undefined>;
+  /** Why no rule may apply the version to the target's image. A good boot, or an Accept, ends that. */
+  whyBootFailed(target: Pick<Target, 'desiredHash' | 'image'>): Promise<string | undefined>;
   /** Why a person's approval may not go on: something happened to the version after they gave it. */
   whyOvertaken(approval: Approval, version: HeldVersion): Promise<string | undefined>;
 }
@@ -25,6 +28,7 @@ const describeHold = ({ approvalId, as }: Hold): string =>
 export function openMemory(service: Service): Memory {
   const holds = holdReader(service);
   const failuresOf = failureFinder(service);
+  const bootFailureOf = bootFailureFinder(service);
   const instancesOf = memoize(async (approvalId: string) => {
     const targets = (await readManifest(service, approvalId))?.targets ?? [];
     return new Set(targets.flatMap(memberRefs).map(refKey));
@@ -42,6 +46,11 @@ export function openMemory(service: Service): Memory {
       // An approval that cannot be read may be a cancellation.
       requireReadable(service.table, APPROVALS_PARTITION);
       return hold && `${describeHold(hold)} Only a person may approve it again.`;
+    },
+
+    async whyBootFailed({ desiredHash = '', image }) {
+      const failure = await bootFailureOf(desiredHash, image);
+      return failure && `This version failed at the boot of ${failure.instanceId}, on ${failure.imageId}.`;
     },
 
     async whyOvertaken({ id, createdAt }, version) {

@@ -3,7 +3,7 @@ import { replaceLinesFor } from '../checks/user-data/advice.ts';
 import { counted } from '../model/plural.ts';
 import { REMEDIES, type Remedy } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
-import { DEFINITIONS } from '../remedies/definitions.ts';
+import { DEFINITIONS, remediesFor } from '../remedies/definitions.ts';
 import type { Service } from '../store/service.ts';
 import type { Weighing } from './weigh.ts';
 import { gatherFacts, weigh } from './weigh.ts';
@@ -59,13 +59,16 @@ function terraformAdvice(rows: Row[]): string[] {
   );
 }
 
-/** What can be done about these rows, and why the rest cannot. All of it is plain text. */
-export async function offersFor(service: Service, rows: Row[]): Promise<Offers> {
-  const facts = gatherFacts(service, rows);
+/**
+ * What can be done about these rows, and why the rest cannot. All of it is plain text. With a `topic`, it is
+ * about that finding of theirs and not about their status.
+ */
+export async function offersFor(service: Service, rows: Row[], topic?: string): Promise<Offers> {
+  const facts = gatherFacts(service, rows, topic);
   const offers: Offer[] = [];
   const missing: Offers['missing'] = [];
   let suspect = false;
-  for (const remedy of REMEDIES) {
+  for (const remedy of topic === undefined ? REMEDIES : remediesFor(topic)) {
     const weighing = await weigh(service, remedy, rows, { facts });
     if (weighing.covered.length > 0) offers.push(offerOf(remedy, weighing));
     suspect ||= weighing.covered.some((each) => each.suspect);

@@ -13,9 +13,10 @@ import type { OfferContext, Proposal, Propose, Refusal } from '../remedies/inter
 import { type FindFailures, failureFinder } from '../remedies/meaning.ts';
 import { readMemberRows } from '../remedies/members.ts';
 import { desiredFailed, subjectTrack } from '../remedies/needs.ts';
-import { scalingGroupKey, targetOf, teamName } from '../remedies/targets.ts';
+import { scalingGroupKey, targetFor, teamName } from '../remedies/targets.ts';
 import type { Service } from '../store/service.ts';
 import { whyNotReplace } from './coverage.ts';
+import { type Memory, openMemory } from './memory.ts';
 
 interface Weighed extends Proposal {
   /** The desired version has failed somewhere, so it is offered but not recommended. */
@@ -28,7 +29,7 @@ export interface Weighing {
   refused: { row: Row; why: string }[];
 }
 
-type OfferFacts = OfferContext & { failuresOf: FindFailures };
+type OfferFacts = OfferContext & { failuresOf: FindFailures; memory: Memory };
 
 const DETECT_ONLY = 'This deployment only detects. Set mode: remediate to be offered remedies.';
 
@@ -38,9 +39,10 @@ const proposalOf = memoize(
 );
 
 /** What weighing these rows needs to know besides. Each fact is read on first use, and once for all remedies. */
-export function gatherFacts(service: Service, rows: Row[]): OfferFacts {
+export function gatherFacts(service: Service, rows: Row[], topic?: string): OfferFacts {
   const shared = createSharedReads();
-  return { service, rows, shared, content: contentReader(service), failuresOf: failureFinder(service) };
+  const [failuresOf, memory] = [failureFinder(service), openMemory(service)];
+  return { service, rows, topic, shared, content: contentReader(service), failuresOf, memory };
 }
 
 function whyBusy(row: Row): string | undefined {
@@ -72,7 +74,7 @@ function whyGroupStays(
 }
 
 async function pastFailure(
-  { failuresOf, shared }: OfferFacts,
+  { failuresOf, memory, shared }: OfferFacts,
   row: Row,
   image?: string,
 ): Promise<string | undefined> {
@@ -81,7 +83,9 @@ async function pastFailure(
     return 'The last try at this version did not succeed, and may have done part of its work.';
   const hash = track.desired?.hash ?? '';
   const failures = await shared(`failures ${hash} ${image}`, () => failuresOf(hash, image));
-  return failures.length > 0 ? 'This version has failed before, on at least one instance.' : undefined;
+  if (failures.length > 0) return 'This version has failed before, on at least one instance.';
+  const target = { desiredHash: hash, image: image ?? row.instance.imageId };
+  return shared(`boots ${hash} ${target.image}`, () => memory.whyBootFailed(target));
 }
 
 /** What the remedy would do to this instance, or why it will not. */
@@ -93,7 +97,7 @@ async function weighOne(
 ): Promise<Weighed | Refusal> {
   const { config } = facts.service;
   if (config.mode === 'detect') return { refusal: DETECT_ONLY };
-  const target = targetOf(config, row);
+  const target = targetFor(config, remedy, [row]);
   const obstacle =
     whyBusy(row) ?? obstacleTo(DEFINITIONS[remedy], row) ?? (await facts.content.flaw(target, row));
   if (obstacle) return { refusal: obstacle };

@@ -6,6 +6,7 @@ import {
   type DesiredConfiguration,
   type InstanceRefresh,
   type LaunchTemplateSpecification,
+  RollbackInstanceRefreshCommand,
   StartInstanceRefreshCommand,
   type StartInstanceRefreshCommandInput,
   UpdateAutoScalingGroupCommand,
@@ -88,6 +89,16 @@ export async function cancelRefresh(scope: Scope, name: string): Promise<void> {
   } catch (error) {
     if (!errorName(error).startsWith('ActiveInstanceRefreshNotFound')) throw error;
   }
+}
+
+/** False if AWS did not take the request, so that the caller can still cancel. */
+export function rollBackRefresh(scope: Scope, name: string): Promise<boolean> {
+  return autoScaling(scope)
+    .send(new RollbackInstanceRefreshCommand({ AutoScalingGroupName: name }))
+    .then(
+      () => true,
+      () => false,
+    );
 }
 
 export async function setGroupVersion(scope: Scope, group: AutoScalingGroup, version: string): Promise<void> {

@@ -1,6 +1,5 @@
 import {
   DescribeInstanceAttributeCommand,
-  DescribeInstanceTypesCommand,
   DescribeSpotInstanceRequestsCommand,
   type Instance as Ec2Instance,
 } from '@aws-sdk/client-ec2';
@@ -9,6 +8,7 @@ import pMap from 'p-map';
 import type { InstanceRef } from '../model/instance.ts';
 import type { Scope } from '../model/scope.ts';
 import { ec2 } from './ec2.ts';
+import { mayHaveLocalDisks } from './instance-types.ts';
 import { describeFully } from './instances.ts';
 
 /** What decides whether an instance can be stopped, and what a stop destroys. */
@@ -37,13 +37,7 @@ async function spotKind(scope: Scope, instance: Ec2Instance): Promise<StopFacts[
 
 /** By instance id. */
 export async function readStopFacts(scope: Scope, instanceIds: string[]): Promise<Map<string, StopFacts>> {
-  const hasLocalDisks = memoize(async (type: Ec2Instance['InstanceType']) => {
-    if (!type) return true;
-    const { InstanceTypes } = await ec2(scope).send(
-      new DescribeInstanceTypesCommand({ InstanceTypes: [type] }),
-    );
-    return InstanceTypes?.[0]?.InstanceStorageSupported !== false;
-  });
+  const hasLocalDisks = memoize((type: string | undefined) => mayHaveLocalDisks(scope, type));
   const read = async (instance: Ec2Instance): Promise<[string, StopFacts]> => [
     instance.InstanceId ?? '',
     {

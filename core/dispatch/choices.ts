@@ -8,6 +8,7 @@ import { topicOf } from '../checks/index.ts';
 import { verdictsOf } from '../findings/verdicts.ts';
 import { rightsOf } from '../model/config/alerts.ts';
 import { type Approval, hasEnded, isRemedy, MAX_TARGETS } from '../model/remedy.ts';
+import { remediesFor } from '../remedies/definitions.ts';
 import { readManifest } from '../store/manifests.ts';
 import type { Service } from '../store/service.ts';
 import { acceptAndSnooze, type Candidate } from './accept-and-snooze-buttons.ts';
@@ -56,15 +57,16 @@ export async function readChoices(
     .filter((row) => !decidable.has(row))
     .flatMap((row) => verdictsOf(row).find(({ status }) => status === 'unknown') ?? []);
   const free = reported.filter(({ row }) => !inRollout.has(row.instance.instanceId)).slice(0, MAX_TARGETS);
-  // A remedy acts on the finding behind an instance's status, so only that finding's alert offers one.
+  // A remedy acts on the finding behind an instance's status. Another finding's alert offers only those that name it.
+  const topic = remediesFor(cause.topic).length > 0 ? cause.topic : undefined;
   const remediable = free
     .filter(
       ({ row, verdict }) =>
-        verdict.fingerprint === row.assessment.fingerprint && verdict.status !== 'unknown',
+        topic !== undefined || (verdict.fingerprint === row.assessment.fingerprint && verdict.status !== 'unknown'),
     )
     .map(({ row }) => row);
 
-  const found = remediable.length === 0 ? NO_OFFERS : await offersFor(service, remediable);
+  const found = remediable.length === 0 ? NO_OFFERS : await offersFor(service, remediable, topic);
   // In detect mode no content is looked at for an offer, so there is none to hide.
   const hidesContent = config.slack.content === 'summary' && config.mode === 'remediate';
   const { offers, missing, advice } = hidesContent ? withoutContent(found) : found;

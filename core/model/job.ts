@@ -22,6 +22,18 @@ export const runResultSchema = z.object({
 });
 export type RunResult = z.infer<typeof runResultSchema>;
 
+/** What a refresh has seen of its new members' boots. All lists hold instance ids. */
+export const bootWatchSchema = z.object({
+  mustSucceed: z.boolean(),
+  /** Members from before the refresh that it does not replace. */
+  kept: z.array(z.string()),
+  /** The first new members, and when they must have booted. */
+  canary: z.object({ ids: z.array(z.string()), dueAt: z.number() }).optional(),
+  booting: z.array(z.string()),
+  succeeded: z.array(z.string()),
+});
+export type BootWatch = z.infer<typeof bootWatchSchema>;
+
 /** The work on one target of one approval. */
 export const jobSchema = z.object({
   approvalId: z.string(),
@@ -60,6 +72,11 @@ export const jobSchema = z.object({
       alias: z.string().optional(),
       /** The members that it replaces. */
       members: z.array(z.string()).optional(),
+      /** The template's `ImageId`, unless the group overrides it. */
+      imageSetting: z.string().optional(),
+      /** AWS allows a rollback, and it would lead to another version. */
+      canRollBack: z.boolean().optional(),
+      boots: bootWatchSchema.optional(),
     })
     .optional(),
 });

@@ -36,6 +36,8 @@ export const targetSchema = instanceRefSchema.extend({
   ranFailed: z.boolean().optional(),
   /** The last attempt that may have executed: its approval and its outcome. */
   lastAttempt: z.string().optional(),
+  /** The AMI that the content would run on: the instance's own, or the one that the group's new members get. */
+  image: z.string().optional(),
   /** These two decide what a stop costs. */
   instanceType: z.string().optional(),
   hasAutoPublicIp: z.boolean(),
@@ -47,6 +49,8 @@ export const targetSchema = instanceRefSchema.extend({
       /** The members that were selected, and those of them that had a critical finding. */
       members: z.array(z.string()),
       critical: z.array(z.string()).optional(),
+      /** Their user data is in sync, so only the image changes. */
+      imageOnly: z.boolean().optional(),
     })
     .optional(),
 });

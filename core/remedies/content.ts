@@ -17,7 +17,7 @@ import type { UserData } from '../userdata/types.ts';
 import type { Refusal } from './interface.ts';
 import { planRun, type RunPlan } from './run/payload/plan.ts';
 
-type Wanted = Pick<Target, 'subject' | 'desiredHash' | 'ranHash' | 'ranFailed'>;
+type Wanted = Pick<Target, 'subject' | 'desiredHash' | 'ranHash' | 'ranFailed' | 'group'>;
 
 /** What of the instance an answer depends on. Answers about sensitive content quote none of it. */
 type Reader = Pick<Instance, 'platform'> & { sensitive: boolean };
@@ -38,8 +38,10 @@ export interface ContentReader {
 
 const WINDOWS_FORMATS: UserData['format'][] = ['windows', 'ec2launch'];
 
+const EMPTY = 'The desired version is empty.';
+
 function flawOf(desired: UserData, subject: Subject, { platform, sensitive }: Reader): string | undefined {
-  if (desired.format === 'empty') return 'The desired version is empty.';
+  if (desired.format === 'empty') return EMPTY;
   // No boot agent reads a thin bootstrap's script. Whether it can be run is for the plan to say.
   if (subject === 'script') return undefined;
   const error = lint(desired).find(({ severity }) => severity === 'error');
@@ -114,7 +116,11 @@ export function contentReader(service: Service): ContentReader {
     },
   );
   return {
-    flaw: (wanted, row) => flaw({ ...wanted, ...readerOf(row) }),
+    async flaw(wanted, row) {
+      const found = await flaw({ ...wanted, ...readerOf(row) });
+      // A group that is configured by its image alone has no user data, and loses none.
+      return found === EMPTY && wanted.group?.imageOnly ? undefined : found;
+    },
     async plan(wanted, row) {
       const { platform, sensitive } = readerOf(row);
       const whole = await plan({ ...wanted, platform });

@@ -8,3 +8,7 @@ const load = (name: Remedy): Promise<{ remedy: RemedyDefinition }> => import(`./
 const loaded = await Promise.all(REMEDIES.map(async (name) => [name, (await load(name)).remedy] as const));
 
 export const DEFINITIONS = Object.fromEntries(loaded) as Record<Remedy, RemedyDefinition>;
+
+/** The remedies for a finding that is not an instance's status. */
+export const remediesFor = (topic: string): Remedy[] =>
+  REMEDIES.filter((name) => DEFINITIONS[name].alsoFixes?.includes(topic));

@@ -26,6 +26,8 @@ export interface RemedyDefinition {
   hasCanary: boolean;
   /** It only combines other remedies, and leaves it to them to say why they are not offered. */
   combinesOthers?: boolean;
+  /** The topics of other checks that it fixes, besides an instance's status. Their alerts offer it too. */
+  alsoFixes?: string[];
   /** Whether it has anything to do for this row. If not, it goes unmentioned. */
   helps(row: Row): boolean;
   /** Why it may not be applied, as far as the row alone can tell. The allow tag is checked for it. */
@@ -54,6 +56,8 @@ export interface Refusal {
 export interface OfferContext {
   service: Service;
   rows: Row[];
+  /** Set if the offer is for one of `alsoFixes`, and not for the rows' status. */
+  topic?: string | undefined;
   content: ContentReader;
   shared: SharedReads;
 }

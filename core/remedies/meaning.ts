@@ -29,10 +29,11 @@ export async function meaningOf({ deployment }: Service, hash: string): Promise<
   return meaning;
 }
 
-/** The image that a group's target launches, as its template names it. An instance keeps the image that it has. */
+/** The image that a group's target launches, or its template's setting if the manifest has none. An instance keeps its image. */
 export async function imageOf(target: Target): Promise<string | undefined> {
   const { group } = target;
-  const version = group && (await readLaunchVersion(target, group.templateId, group.version));
+  if (!group || target.image) return group && target.image;
+  const version = await readLaunchVersion(target, group.templateId, group.version);
   return version?.LaunchTemplateData?.ImageId;
 }
 

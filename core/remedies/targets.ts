@@ -1,4 +1,5 @@
 import { groupBy, sortBy } from 'es-toolkit';
+import { imageFacts } from '../checks/image/facts.ts';
 import { teamOf } from '../findings/routing.ts';
 import type { Config } from '../model/config.ts';
 import type { InstanceRef } from '../model/instance.ts';
@@ -11,7 +12,7 @@ import { hasOpenCriticalEdit } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';
 import { isSameScope, scopeKey, scopeOf } from '../model/scope.ts';
 import { DEFINITIONS } from './definitions.ts';
-import { executedAttempt, needsRun, subjectTrack, wasCutShort } from './needs.ts';
+import { executedAttempt, needsImage, needsRun, subjectTrack, wasCutShort } from './needs.ts';
 
 export function teamName(config: Config, row: Row): string | undefined {
   return teamOf(config, row.instance.tags)?.name;
@@ -24,7 +25,7 @@ export function attemptMark(track: Track): string | undefined {
 }
 
 export function targetOf(config: Config, row: Row): Target {
-  const { instanceType, hasAutoPublicIp } = row.instance;
+  const { imageId, instanceType, hasAutoPublicIp } = row.instance;
   const track = subjectTrack(row);
   return {
     ...refOf(row.instance),
@@ -39,6 +40,7 @@ export function targetOf(config: Config, row: Row): Target {
     ranHash: track.ran?.hash,
     ranFailed: wasCutShort(track) || undefined,
     lastAttempt: attemptMark(track),
+    image: imageId,
     instanceType,
     hasAutoPublicIp,
   };
@@ -51,9 +53,24 @@ export interface GroupGoal {
   version: string;
 }
 
+/** The template version that the desired version comes from or, for a new image, one that holds the same. */
 export function groupGoalOf(row: Row): GroupGoal {
-  const { templateId = '', version = '' } = subjectTrack(row).desired ?? {};
+  const { desired } = subjectTrack(row);
+  const forImage = needsImage(row) && row.assessment.status === 'in-sync';
+  const { templateId = '', version = '' } = (forImage ? imageFacts.read(row.knowledge)?.launch : desired) ?? {};
   return { name: row.instance.groupName ?? '', templateId, version };
+}
+
+/** The AMI that the goal's version would launch now. Undefined if that is not known. */
+export function goalImageOf(row: Row): string | undefined {
+  const { launch } = imageFacts.read(row.knowledge) ?? {};
+  const { templateId, version } = groupGoalOf(row);
+  return launch?.templateId === templateId && launch.version === version ? launch.imageId : undefined;
+}
+
+export function goalOf({ target }: { target: Target }): GroupGoal {
+  if (!target.group) throw new Error('The target is no group');
+  return target.group;
 }
 
 export const scalingGroupKey = ({ instance }: Row): string => `${scopeKey(instance)}#${instance.groupName}`;
@@ -82,8 +99,9 @@ export function targetFor(config: Config, action: Action, rows: [Row, ...Row[]])
     ...groupGoalOf(first),
     members: idsOf(rows),
     critical: idsOf(rows.filter(hasOpenCriticalEdit)),
+    imageOnly: rows.every(({ assessment }) => assessment.status === 'in-sync') || undefined,
   };
-  return { ...targetOf(config, first), group };
+  return { ...targetOf(config, first), image: goalImageOf(first), group };
 }
 
 /** The canary should be an instance on which the script is tried. The order given makes no difference. */

@@ -16,7 +16,7 @@ const entrySchema = z.object({
 export type LedgerEntry = z.infer<typeof entrySchema>;
 
 const ledgerSchema = z.object({
-  /** `content#` and a meaning, or `release#` and the digest of a release's name. */
+  /** `content#MEANING`, `image#MEANING#AMI`, or `release#` and the digest of a release's name. */
   about: z.string(),
   rule: z.string(),
   version: z.number(),

@@ -4,8 +4,10 @@ import { newApproval } from '../../model/approval-state.ts';
 import type { Rule } from '../../model/config/remedies.ts';
 import { refKey } from '../../model/instance.ts';
 import { type Approval, hasEnded, wasCalledOff } from '../../model/remedy.ts';
-import type { Row } from '../../model/row.ts';
-import { DEFINITIONS } from '../../remedies/definitions.ts';
+import type { Group } from '../../model/group.ts';
+import { isDrift } from '../../model/status.ts';
+import { findingsOf, type Row } from '../../model/row.ts';
+import { DEFINITIONS, remediesFor } from '../../remedies/definitions.ts';
 import { obstacleTo } from '../../remedies/fit.ts';
 import { imageOf, meaningOf } from '../../remedies/meaning.ts';
 import { subjectTrack } from '../../remedies/needs.ts';
@@ -19,7 +21,7 @@ import { transact } from '../../store/table.ts';
 import { heldVersionOf, wasRevised } from '../holds.ts';
 import { requireManifest, saveOwnManifest } from '../manifests.ts';
 import { type Memory, openMemory } from '../memory.ts';
-import { weigh } from '../weigh.ts';
+import { gatherFacts, weigh } from '../weigh.ts';
 import { scheduleOf } from './delay.ts';
 import { hasRoom, openLedgers, type RuleHistory, type RuleLedgers } from './ledgers.ts';
 import { ruleMatches, whyRuleMayNotTouch } from './match.ts';
@@ -33,8 +35,12 @@ interface Pass {
   rule: Rule;
   memory: Memory;
   ledgers: RuleLedgers;
+  /** Set if the findings are not those behind the rows' status. */
+  topic: string | undefined;
   approvalOf(id: string): Promise<Approval | undefined>;
 }
+
+type RuleAlert = { id: string } & Pick<Pass, 'topic'>;
 
 /** One instance, or the members of one group, that the rule may yet approve. */
 interface Eligible {
@@ -55,8 +61,10 @@ async function countsAsTried(
   const isRollback =
     attempt && attempt.at > entry.at && (await meaningOf(service, attempt.hash)) !== version.meaning;
   if (isRollback && entry.at > 0) return false;
-  const wasSuperseded = (await approvalOf(entry.approvalId))?.stop?.as === 'superseded';
-  return !wasSuperseded || attempt?.approvalId === entry.approvalId;
+  const { stop } = (await approvalOf(entry.approvalId)) ?? {};
+  // Whatever made us withdraw an approval is remembered elsewhere, for as long as it holds.
+  const wasWithdrawn = stop?.as === 'superseded' || (stop?.as === 'cancelled' && stop.by === undefined);
+  return !wasWithdrawn || attempt?.approvalId === entry.approvalId;
 }
 
 /** Format 1 did not put the release in its manifests, so its ledgers say which release a cancelled approval was for. */
@@ -88,24 +96,20 @@ async function eligible(pass: Pass, rows: [Row, ...Row[]]): Promise<Eligible | u
   const target = targetFor(service.config, rule.remedy, rows);
   const version = await heldVersionOf(service, target, await imageOf(target));
   const [row] = rows;
-  const history = await ledgers.historyOf(row, version);
+  const history = await ledgers.historyOf(row, target, version);
   const candidate = { rows, version, history };
   if (!hasRoom(history, rule, [row.instance.instanceId]) || (await hasOpenApproval(pass, candidate)))
     return undefined;
   for (const entry of history.earlier) if (await countsAsTried(pass, row, version, entry)) return undefined;
   const isStopped =
-    (await memory.whyNoRule(version)) !== undefined || (await isStoppedInFormatOne(pass, candidate));
+    ((await memory.whyNoRule(version)) ?? (await memory.whyBootFailed(target))) !== undefined || (await isStoppedInFormatOne(pass, candidate));
   return isStopped ? undefined : candidate;
 }
 
 /** As many as the rule has room for, each counted in its ledgers. A group counts with every member that it would lose. */
-async function choose({ service, rule, ledgers }: Pass, candidates: Eligible[]): Promise<Row[]> {
-  const { covered } = await weigh(
-    service,
-    rule.remedy,
-    candidates.flatMap(({ rows }) => rows),
-    { rule },
-  );
+async function choose({ service, rule, ledgers, topic }: Pass, candidates: Eligible[]): Promise<Row[]> {
+  const all = candidates.flatMap(({ rows }) => rows);
+  const { covered } = await weigh(service, rule.remedy, all, { rule, facts: gatherFacts(service, all, topic) });
   const proposals = new Map(covered.map((proposal) => [proposal.row, proposal]));
   const chosen: Row[] = [];
   for (const { rows, version, history } of candidates) {
@@ -132,11 +136,11 @@ async function draftApproval({ service, rule }: Pass, rows: Row[], alertId: stri
   return { ...approval, state: 'scheduled' };
 }
 
-async function applyRule(service: Service, rule: Rule, rows: Row[], alertId: string): Promise<void> {
+async function applyRule(service: Service, rule: Rule, rows: Row[], alert: RuleAlert): Promise<void> {
   const { table } = service;
   const ledgers = openLedgers(service, rule);
   const approvalOf = memoize((id: string) => readApproval(table, id));
-  const pass = { service, rule, ledgers, approvalOf, memory: openMemory(service) };
+  const pass = { service, rule, ledgers, approvalOf, topic: alert.topic, memory: openMemory(service) };
   const targets = rowsByTarget(rule.remedy, sortBy(rows, [({ instance }) => refKey(instance)]));
   const candidates = compact(await pMap(targets, (each) => eligible(pass, each), { concurrency: 16 }));
 
@@ -144,20 +148,26 @@ async function applyRule(service: Service, rule: Rule, rows: Row[], alertId: str
   const inherited = ledgers.writes();
   if (inherited.length > 0) {
     for (const write of inherited) await transact(table, [write]);
-    return applyRule(service, rule, rows, alertId);
+    return applyRule(service, rule, rows, alert);
   }
   const chosen = candidates.length > 0 ? await choose(pass, candidates) : [];
   if (chosen.length === 0) return;
-  const approval = await draftApproval(pass, chosen, alertId);
+  const approval = await draftApproval(pass, chosen, alert.id);
   await transact(table, [putApproval(table, approval), ...ledgers.writes(approval.id)]);
 }
 
 /** Lets the config's rules approve remedies for an alert's open findings. Safe to repeat. */
-export async function autoApprove(service: Service, alert: { id: string }, rows: Row[]): Promise<void> {
+export async function autoApprove(service: Service, { id, cause }: Group, rows: Row[]): Promise<void> {
   const { mode, autoRemediate } = service.config;
+  const fixes = remediesFor(cause.topic);
+  const topic = fixes.length > 0 ? cause.topic : undefined;
+  const rules = topic ? autoRemediate.filter(({ remedy }) => fixes.includes(remedy)) : autoRemediate;
   const matched = rows.flatMap((row) => {
-    const rule = autoRemediate.find((each) => ruleMatches(each, row, row.assessment.status));
-    if (!rule || row.findings.drift?.alert?.groupId !== alert.id) return [];
+    const rule = rules.find((each) => ruleMatches(each, row, topic ?? row.assessment.status));
+    const findings = topic ? findingsOf(row) : [row.findings.drift];
+    if (!rule || !findings.some((finding) => finding?.alert?.groupId === id)) return [];
+    // Drift of the user data has an alert, a grace period and a cap of its own, which this finding must not bypass.
+    if (topic && isDrift(row.assessment.status)) return [];
     return (whyRuleMayNotTouch(rule, row) ?? obstacleTo(DEFINITIONS[rule.remedy], row))
       ? []
       : [{ row, rule }];
@@ -174,7 +184,7 @@ export async function autoApprove(service: Service, alert: { id: string }, rows:
         service,
         rule,
         batch.map(({ row }) => row),
-        alert.id,
+        { id, topic },
       );
   }
 }

@@ -1,6 +1,7 @@
 import { compact, memoize, omitBy, uniqBy } from 'es-toolkit';
 import type { Rule } from '../../model/config/remedies.ts';
 import type { Desired } from '../../model/knowledge.ts';
+import type { Target } from '../../model/remedy.ts';
 import type { Row } from '../../model/row.ts';
 import { subjectTrack } from '../../remedies/needs.ts';
 import type { HeldVersion } from '../../store/holds.ts';
@@ -28,7 +29,7 @@ export interface RuleHistory {
 
 /** One rule's ledgers, each read once and edited in memory. */
 export interface RuleLedgers {
-  historyOf(row: Row, version: HeldVersion): Promise<RuleHistory>;
+  historyOf(row: Row, target: Target, version: HeldVersion): Promise<RuleHistory>;
   /** Counts the instances against the rule's cap. False, with nothing counted, if they do not all fit. */
   reserve(history: RuleHistory, instanceIds: string[], version: HeldVersion): boolean;
   /** How many ledgers have been edited. */
@@ -96,7 +97,16 @@ export function openLedgers({ table }: Service, rule: Rule): RuleLedgers {
     return ledger;
   }
 
-  async function historyOf(row: Row, version: HeldVersion): Promise<RuleHistory> {
+  /** Each new image comes with the same user data, so each has a cap of its own. */
+  async function historyOfImage({ instance }: Row, { meaning, image }: HeldVersion): Promise<RuleHistory> {
+    const about = `image#${meaning}#${image}`;
+    const own = [await ownLedger(about, {})];
+    const earlier = compact((await ledgersAbout(about)).map(({ entries }) => entries[instance.instanceId]));
+    return { own, earlier, formatOneApprovalIds: [] };
+  }
+
+  async function historyOf(row: Row, target: Target, version: HeldVersion): Promise<RuleHistory> {
+    if (target.group?.imageOnly) return historyOfImage(row, version);
     const { instanceId } = row.instance;
     const ids = versionIdsOf(row);
     const keys = ids.map(versionKey);

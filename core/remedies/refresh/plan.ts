@@ -5,7 +5,12 @@ import { describeGroup, replaceableMembers } from '../../aws/groups.ts';
 import { atVersion, launchedVersion, readLaunchVersion, templateOf } from '../../aws/refreshes.ts';
 import { counted } from '../../model/plural.ts';
 import type { Scope } from '../../model/scope.ts';
-import { isSameScope } from '../../model/scope.ts';
+import { IMAGE_ID } from '../../model/image.ts';
+import type { Instance } from '../../model/instance.ts';
+import type { Job } from '../../model/job.ts';
+import type { Target } from '../../model/remedy.ts';
+import { planCanary } from './canary-plan.ts';
+import { isSameScope, scopeOf } from '../../model/scope.ts';
 import { allows } from '../../model/tags.ts';
 import type { Service } from '../../store/service.ts';
 import { tagAdvice } from '../fit.ts';
@@ -20,6 +25,8 @@ export interface RefreshPlan extends Proposal {
   alias: string | undefined;
   /** The version that the group launches now. If that is the approved one, a refresh need not name it. */
   launches: string;
+  /** What the job needs in order to watch the refresh. */
+  watch: Pick<NonNullable<Job['refresh']>, 'imageSetting' | 'canRollBack' | 'boots'>;
 }
 
 function groupObstacle(group: AutoScalingGroup, goal: GroupGoal): string | undefined {
@@ -63,7 +70,6 @@ function preferences(service: Service, scope: Scope, group: AutoScalingGroup, Au
   const Alarms = alarms
     .map((alarm) => parseAlarm(alarm, service.deployment))
     .flatMap((alarm) => (isSameScope(alarm, scope) ? [alarm.name] : []));
-  const canary = size > 1 && bakeMinutes > 0;
   return {
     InstanceWarmup: warmupSeconds(group, bakeMinutes),
     MinHealthyPercentage: 100,
@@ -74,17 +80,16 @@ function preferences(service: Service, scope: Scope, group: AutoScalingGroup, Au
     StandbyInstances: 'Ignore' as const,
     AutoRollback,
     AlarmSpecification: Alarms.length > 0 ? { Alarms } : undefined,
-    CheckpointPercentages: canary ? [Math.max(1, Math.floor(100 / size)), 100] : undefined,
-    CheckpointDelay: canary ? Math.ceil(bakeMinutes * 60) : undefined,
   };
 }
 
-/** The instance refresh that would bring a group to one numbered template version, or why there is none. */
+/** The instance refresh that would bring a member's group to one numbered template version, or why there is none. */
 export async function planRefresh(
   service: Service,
-  scope: Scope,
-  goal: GroupGoal,
+  member: Instance,
+  goal: GroupGoal & Pick<Target, 'image'>,
 ): Promise<RefreshPlan | Refusal> {
+  const scope = scopeOf(member);
   const group = await describeGroup(scope, goal.name);
   if (!group) return { refusal: 'The Auto Scaling group no longer exists.' };
   const refusal = groupObstacle(group, goal);
@@ -106,18 +111,23 @@ export async function planRefresh(
   const alias = follows && launchesIt && !unnamed ? setting : undefined;
   const members = replaceableMembers(group);
   const kept = (group.Instances ?? []).filter(
-    (member) => member.ProtectedFromScaleIn || member.LifecycleState === 'Standby',
+    ({ ProtectedFromScaleIn, LifecycleState }) => ProtectedFromScaleIn || LifecycleState === 'Standby',
   );
-  const Preferences = preferences(service, scope, group, noRollback === undefined);
+  const canary = await planCanary(service.config, { member, group, size: members.length }, data);
+  const Preferences = { ...preferences(service, scope, group, noRollback === undefined), ...canary.checkpoint };
+  const overridesImage = group.MixedInstancesPolicy?.LaunchTemplate?.Overrides?.some(({ ImageId }) => ImageId);
+  const image = overridesImage ? "each instance type's own image" : (goal.image ?? data.ImageId);
+  const isUnresolved = goal.image === undefined && !IMAGE_ID.test(data.ImageId ?? '');
 
   const steps = [
-    `Replace every member of ${goal.name} with template version ${goal.version}, new before old`,
-    Preferences.CheckpointDelay &&
-      `Wait ${service.config.rollout.bakeMinutes} min after the first replacement`,
+    `Replace every member of ${goal.name} with template version ${goal.version} on ${image}, new before old`,
+    canary.step,
     alias && `Set the group back to ${alias}`,
   ];
   const warnings = [
     `This replaces the whole of ${goal.name} (${counted(members.length, 'instance')}), including members that are in sync.`,
+    canary.warning,
+    isUnresolved && 'The image parameter cannot be read, so new members get whatever it names at their launch.',
     ...(await changeWarnings(scope, group, goal, data)),
     kept.length > 0 && `Members that are protected from scale in or on standby (${kept.length}) are kept.`,
     !launchesIt && `The group is left set to version ${goal.version}, in place of ${setting}.`,
@@ -131,7 +141,18 @@ export async function planRefresh(
     },
     alias,
     launches: current,
-    replaces: { instanceIds: members, image: data.ImageId },
+    watch: {
+      imageSetting: overridesImage ? undefined : data.ImageId,
+      // A rollback to the same version would only replace a failed member with another.
+      canRollBack: noRollback === undefined && !launchesIt,
+      boots: {
+        mustSucceed: canary.mustSucceed,
+        kept: kept.map(({ InstanceId = '' }) => InstanceId),
+        booting: [],
+        succeeded: [],
+      },
+    },
+    replaces: { instanceIds: members, image: goal.image ?? data.ImageId },
     steps: steps.filter((step) => typeof step === 'string'),
     warnings: warnings.filter((warning) => typeof warning === 'string'),
   };

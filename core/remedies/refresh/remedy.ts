@@ -1,5 +1,7 @@
 import type { RemedyDefinition } from '../interface.ts';
-import { subjectTrack } from '../needs.ts';
+import { imageFacts } from '../../checks/image/facts.ts';
+import { IMAGE_OUTDATED } from '../../model/image.ts';
+import { needsImage, subjectTrack } from '../needs.ts';
 
 export const remedy: RemedyDefinition = {
   label: 'Refresh the group',
@@ -8,11 +10,18 @@ export const remedy: RemedyDefinition = {
   actsOn: 'group',
   disruptive: true,
   hasCanary: true,
-  helps: ({ instance, assessment }) => instance.groupName !== undefined && assessment.status !== 'in-sync',
-  obstacle: (row) =>
-    subjectTrack(row).desired?.templateId
+  alsoFixes: [IMAGE_OUTDATED],
+  helps: (row) => row.instance.groupName !== undefined && (row.assessment.status !== 'in-sync' || needsImage(row)),
+  obstacle(row) {
+    if (row.assessment.status === 'in-sync') {
+      return imageFacts.read(row.knowledge)?.launch
+        ? undefined
+        : "The group's launch template does not hold the desired user data, so new members would lack it.";
+    }
+    return subjectTrack(row).desired?.templateId
       ? undefined
-      : 'The desired version does not come from a launch template, so a refresh cannot name it.',
+      : 'The desired version does not come from a launch template, so a refresh cannot name it.';
+  },
   preference: () => 60,
   leftUndone({ refresh, target }) {
     if (!refresh) return undefined;

@@ -36,6 +36,7 @@ export const rights: RemedyRights = (context) => [
     actions: [
       'autoscaling:StartInstanceRefresh',
       'autoscaling:CancelInstanceRefresh',
+      'autoscaling:RollbackInstanceRefresh',
       'autoscaling:UpdateAutoScalingGroup',
     ],
     resources: context.arns('autoscaling', 'autoScalingGroup:*'),

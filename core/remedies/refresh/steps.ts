@@ -1,6 +1,6 @@
 import { describeFailure, isDenied, wasThrottled } from '../../aws/failures.ts';
 import { isRefreshing } from '../../aws/groups.ts';
-import { readRefresh, startRefreshOnce } from '../../aws/refreshes.ts';
+import { cancelRefresh, readRefresh, startRefreshOnce } from '../../aws/refreshes.ts';
 import { wasRefused } from '../../aws/refusals.ts';
 import { errorName } from '../../model/errors.ts';
 import type { Scope } from '../../model/scope.ts';
@@ -8,10 +8,11 @@ import { scopeOf } from '../../model/scope.ts';
 import { freshMembers } from '../fresh-reads.ts';
 import type { Phase, RemedySteps } from '../interface.ts';
 import { conclude, failed, move, refused, type Step, skipped, timeInPhase } from '../job.ts';
-import type { GroupGoal } from '../targets.ts';
+import { type GroupGoal, goalOf } from '../targets.ts';
 import { planRefresh, type RefreshPlan } from './plan.ts';
 import { remedy as definition } from './remedy.ts';
-import { awaitRefresh, goalOf, LISTING_DELAY, unpin } from './watch.ts';
+import { awaitsCanary } from './canary.ts';
+import { awaitRefresh, confirmBoot, LISTING_DELAY, unpin } from './watch.ts';
 
 const ALREADY_REFRESHING = skipped('Another instance refresh is under way.');
 
@@ -26,12 +27,12 @@ async function request(scope: Scope, goal: GroupGoal, plan: RefreshPlan): Promis
   }
 }
 
-const begin: Step = async (context, job) => {
+const begin: RemedySteps['begin'] = async (context, job, row) => {
   const { service, remedy, askGate } = context;
   const { target } = job;
   const scope = scopeOf(target);
   const goal = goalOf(job);
-  const plan = await planRefresh(service, scope, goal);
+  const plan = await planRefresh(service, row.instance, { ...goal, image: target.image });
   if ('refusal' in plan) return conclude(context, job, skipped(plan.refusal));
   const previousId = (await readRefresh(scope, goal.name))?.InstanceRefreshId;
   if (await isRefreshing(scope, goal.name)) return conclude(context, job, ALREADY_REFRESHING);
@@ -40,7 +41,7 @@ const begin: Step = async (context, job) => {
   if (objection)
     return objection.wait ? move(context, job, 'ready') : conclude(context, job, refused(objection));
 
-  const refresh = { previousId, launched: plan.launches, alias: plan.alias, members };
+  const refresh = { previousId, launched: plan.launches, alias: plan.alias, members, ...plan.watch };
   const requesting = await move(context, job, 'requesting', { refresh });
   let id: string | undefined;
   try {
@@ -70,14 +71,20 @@ const findRequested: Step = async (context, job) => {
   );
 };
 
-const loseSight: Phase['giveUp'] = (context, job, why) =>
-  conclude(context, job, failed(`We lost sight of the refresh. ${definition.leftUndone?.(job)} ${why}`));
+/** A refresh that nobody watches must not pass its checkpoint. */
+const loseSight: Phase['giveUp'] = async (context, job, why) => {
+  const cancel = () => cancelRefresh(job.target, goalOf(job).name).then(() => true, () => false);
+  const isCancelled = awaitsCanary(job.refresh?.boots) && (await cancel());
+  const left = isCancelled ? 'We asked AWS to cancel it.' : definition.leftUndone?.(job);
+  return conclude(context, job, failed(`We lost sight of the refresh. ${left} ${why}`));
+};
 
 export const steps: RemedySteps = {
   begin,
   phases: {
     requesting: { step: findRequested, giveUp: loseSight },
     refreshing: { step: awaitRefresh, giveUp: loseSight },
+    confirming: { step: confirmBoot },
     unpinning: {
       step: unpin,
       giveUp: (context, job, why) =>

@@ -1,15 +1,16 @@
-import type { InstanceRefresh } from '@aws-sdk/client-auto-scaling';
-import { intersection } from 'es-toolkit';
+import type { AutoScalingGroup, InstanceRefresh } from '@aws-sdk/client-auto-scaling';
+import { intersection, isEqual } from 'es-toolkit';
 import { describeGroup, replaceableMembers } from '../../aws/groups.ts';
 import {
   cancelRefresh,
   launchedVersion,
   readRefresh,
+  rollBackRefresh,
   setGroupVersion,
   templateOf,
 } from '../../aws/refreshes.ts';
-import type { Job } from '../../model/job.ts';
-import { scopeOf } from '../../model/scope.ts';
+import { parseImageSource, readImageId } from '../../desired/image.ts';
+import type { Job, JobVerdict } from '../../model/job.ts';
 import { MINUTE } from '../../model/time.ts';
 import { updateApproval } from '../../store/approvals.ts';
 import type { Objection } from '../job.ts';
@@ -17,6 +18,7 @@ import {
   conclude,
   done,
   failed,
+  IMAGE_MOVED,
   type JobContext,
   move,
   refused,
@@ -26,69 +28,122 @@ import {
 } from '../job.ts';
 import { recordFailure } from '../meaning.ts';
 import { readMemberRows } from '../members.ts';
-import type { GroupGoal } from '../targets.ts';
+import { goalOf } from '../targets.ts';
+import { awaitsCanary, lookAtBoots, whyCanaryIsLate } from './canary.ts';
+import { describeAftermath } from './outcome.ts';
 
+/** How a refresh ended if AWS found that it had failed. */
 const FAILURES: Record<string, string> = {
   Failed: 'The refresh failed, and was not rolled back.',
   RollbackSuccessful: 'The refresh failed, and AWS rolled it back.',
   RollbackFailed: 'The refresh failed, and so did its rollback.',
 };
 
+/** How a refresh ended if it was told to stop. */
+const STOPS: Record<string, string> = {
+  Cancelled: 'The refresh was cancelled part-way.',
+  RollbackSuccessful: 'The refresh was rolled back.',
+  RollbackFailed: 'The refresh was stopped, and its rollback failed.',
+};
+
 /** How long Auto Scaling may take to list a new refresh. */
 export const LISTING_DELAY = 2 * MINUTE;
 
-export function goalOf({ target }: Job): GroupGoal {
-  if (!target.group) throw new Error('A refresh needs a group');
-  return target.group;
+/** A parameter is read at each launch, and AWS's public ones change with no event. */
+async function hasImageMoved({ service }: JobContext, { target, refresh }: Job): Promise<boolean> {
+  const source = parseImageSource(refresh?.imageSetting ?? '');
+  if (!source || target.image === undefined) return false;
+  return (await readImageId(target, source, service.config.sources)) !== target.image;
 }
 
 /** AWS replaces members by itself, so the gate is asked at every poll about those that are left. It cannot pause a refresh. */
-async function whyCancel({ service, remedy, askGate }: JobContext, job: Job): Promise<Objection | undefined> {
+async function whyCancel(
+  context: JobContext,
+  job: Job,
+  group: AutoScalingGroup | undefined,
+): Promise<Objection | undefined> {
+  const { service, remedy, askGate } = context;
   const { target, refresh } = job;
-  const goal = goalOf(job);
-  const group = await describeGroup(target, goal.name);
   const launches = group && (await launchedVersion(target, group));
-  if (!group || (launches !== refresh?.launched && launches !== goal.version)) return SUPERSEDED;
+  if (!group || (launches !== refresh?.launched && launches !== goalOf(job).version)) return SUPERSEDED;
+  if (await hasImageMoved(context, job)) return IMAGE_MOVED;
   const members = intersection(replaceableMembers(group), refresh?.members ?? target.group?.members ?? []);
   const rows = await readMemberRows(service.table, target, members);
   return askGate({ remedy, target, stage: 'outlasting', members, rows });
 }
 
+/** Saves what has been seen of the new members' boots. One that failed gives the job its verdict. */
+async function watchBoots(context: JobContext, job: Job, group: AutoScalingGroup | undefined): Promise<Job> {
+  const { refresh } = job;
+  if (!refresh?.boots) return job;
+  const { boots, failure } = await lookAtBoots(context.service, job, refresh.boots, group);
+  if (!failure && isEqual(JSON.parse(JSON.stringify(boots)), refresh.boots)) return job;
+  const verdict = failure === undefined ? undefined : failed(failure);
+  return move(context, job, job.phase, { refresh: { ...refresh, boots }, verdict });
+}
+
+/** Tells AWS to stop, and again at each poll until it has. Only a failed boot is a reason to undo what was done. */
+async function stopRefresh(job: Job): Promise<Job> {
+  const { name } = goalOf(job);
+  const rollsBack = job.verdict?.result === 'failed' && job.refresh?.canRollBack;
+  if (!rollsBack || !(await rollBackRefresh(job.target, name))) await cancelRefresh(job.target, name);
+  return job;
+}
+
 async function report({ service }: JobContext, job: Job, refresh: InstanceRefresh): Promise<void> {
   const doing = refresh.Status?.startsWith('Rollback') ? 'Rolling back' : 'Refreshing';
-  const detail = `${doing} ${goalOf(job).name}: ${refresh.PercentageComplete ?? 0}% replaced.`;
+  const boots = job.refresh?.boots;
+  const waiting = !job.verdict && awaitsCanary(boots) && boots.canary ? ` Waiting for ${boots.canary.ids[0]} to boot.` : '';
+  const detail = `${doing} ${goalOf(job).name}: ${refresh.PercentageComplete ?? 0}% replaced.${waiting}`;
   await updateApproval(service.table, job.approvalId, (approval) =>
     approval.detail === detail ? undefined : { ...approval, detail },
   );
 }
 
-export const awaitRefresh: Step = async (context, job) => {
-  const scope = scopeOf(job.target);
+async function concludeStopped(context: JobContext, job: Job, cause: JobVerdict, ending: string): Promise<Job> {
+  const aftermath = await describeAftermath(job, { bootFailed: job.verdict?.result === 'failed' });
+  return conclude(context, job, { ...cause, why: `${ending} ${cause.why} ${aftermath}` });
+}
+
+const pollRefresh: Step = async (context, job) => {
   const { name } = goalOf(job);
-  const refresh = await readRefresh(scope, name, job.refresh?.id);
+  const refresh = await readRefresh(job.target, name, job.refresh?.id);
   if (!refresh)
     return timeInPhase(job) < LISTING_DELAY
       ? job
       : conclude(context, job, failed('The refresh is no longer listed.'));
   const { Status = '', StatusReason = '' } = refresh;
   if (Status === 'Successful') return move(context, job, 'unpinning');
-  if (Status === 'Cancelled') {
-    const cause = job.verdict ?? failed('Someone else did that.');
-    return conclude(context, job, { ...cause, why: `The refresh was cancelled part-way. ${cause.why}` });
-  }
+  if (STOPS[Status] && (Status === 'Cancelled' || job.verdict?.result === 'failed'))
+    return concludeStopped(context, job, job.verdict ?? failed('Someone else did that.'), STOPS[Status]);
   if (FAILURES[Status]) {
-    const verdict = failed(`${FAILURES[Status]} ${StatusReason.slice(0, 300)}`.trim());
+    const sentences = [FAILURES[Status], StatusReason.slice(0, 300), await describeAftermath(job)];
+    const verdict = failed(sentences.filter(Boolean).join(' '));
     const alongside = [await recordFailure(context.service, job.target, job.approvalId)];
     return move(context, job, 'closing', { verdict }, { alongside });
   }
   await report(context, job, refresh);
   if (Status === 'Cancelling' || Status === 'RollbackInProgress') return job;
-  const objection = job.verdict ?? (await whyCancel(context, job));
-  const verdict = objection && refused(objection);
-  if (!verdict) return job;
-  const cancelling = await move(context, job, 'refreshing', { verdict });
-  await cancelRefresh(scope, name);
-  return cancelling;
+  if (job.verdict) return stopRefresh(job);
+
+  const group = await describeGroup(job.target, name);
+  const watched = await watchBoots(context, job, group);
+  if (watched.verdict) return stopRefresh(watched);
+  const objection = await whyCancel(context, watched, group);
+  if (!objection) return watched;
+  return stopRefresh(await move(context, watched, 'refreshing', { verdict: refused(objection) }));
+};
+
+export const awaitRefresh: Step = async (context, job) => {
+  try {
+    return await pollRefresh(context, job);
+  } catch (error) {
+    // The checkpoint lapses whether or not we can read.
+    const late = job.verdict ? undefined : whyCanaryIsLate(job.refresh?.boots, Date.now());
+    if (late) return stopRefresh(await move(context, job, 'refreshing', { verdict: failed(late) }));
+    if (job.verdict) await stopRefresh(job);
+    throw error;
+  }
 };
 
 /** A refresh to a numbered version overwrites `$Latest`, and the group would never see a new version again. */
@@ -98,5 +153,16 @@ export const unpin: Step = async (context, job) => {
   const group = alias ? await describeGroup(job.target, name) : undefined;
   if (alias && group && templateOf(group)?.Version === version)
     await setGroupVersion(job.target, group, alias);
+  return move(context, job, 'confirming');
+};
+
+/** A small group can be through its refresh before the canary has booted. The next group must still wait for that. */
+export const confirmBoot: Step = async (context, before) => {
+  const { name, version } = goalOf(before);
+  const isOpen = (job: Job): boolean => job.verdict?.result !== 'failed' && awaitsCanary(job.refresh?.boots);
+  const job = isOpen(before) ? await watchBoots(context, before, await describeGroup(before.target, name)) : before;
+  if (isOpen(job) && job.refresh?.boots?.canary) return job;
+  if (job.verdict?.result === 'failed')
+    return concludeStopped(context, job, job.verdict, 'The refresh had ended by then.');
   return conclude(context, job, done(`The group was refreshed to template version ${version}.`));
 };
