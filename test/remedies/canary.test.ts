@@ -20,10 +20,7 @@ const t = remedyHelpers(sb);
 const r = ruleHelpers(sb);
 
 beforeAll(() => sb.sweep());
-afterEach(() => {
-  sb.faults.clear();
-  expect(sb.denials).toEqual([]);
-});
+afterEach(() => expect(sb.denials).toEqual([]));
 
 const survivors = async ({ name, ids }) => (await sb.groups.members(name)).filter((id) => ids.includes(id));
 const whys = ({ remarks }) => remarks.map(({ why }) => why).join(' ');
@@ -178,7 +175,7 @@ describe('a new golden image', () => {
     const approved = await group.bake();
     const id = await t.approve([], 'refresh', '--group', group.name, '--status', 'image-outdated');
     await t.until(async () => (await group.running()).includes(approved));
-    sb.events.dropNext?.();
+    sb.events.setFate('drop');
     await sb.sources.putParameter('/golden/moving', newImage());
     const approval = await t.finish(id);
     expect([approval.state, (await group.running()).sort()]).toEqual(['superseded', [IMAGE_ID, IMAGE_ID, approved]]);
