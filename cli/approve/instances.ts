@@ -45,7 +45,7 @@ export async function approveInstances(ids: string[], options: ApproveOptions): 
     );
   }
 
-  const { plan, covered } = await draftPlan(service, remedy, rows);
+  const { plan, covered, shown } = await draftPlan(service, remedy, rows);
   if (covered.length === 0 && plan.skipped.length === 0) return nothingToDo(options);
   if (covered.length === 0)
     throw new UserError([`${remedy} cannot be applied.`, ...skippedLines(plan)].join('\n  '));
@@ -56,6 +56,7 @@ export async function approveInstances(ids: string[], options: ApproveOptions): 
   const manifestId = await saveManifest(service, {
     action: remedy,
     rows: covered,
+    shown,
     groupId: commonGroup(covered),
   });
   const decision = await recordApproval(service, manifestId, await callerAsApprover(service));

@@ -1,7 +1,7 @@
 import { groupBy, uniq } from 'es-toolkit';
 import { offersFor } from '../../core/approvals/offers.ts';
-import type { Weighing } from '../../core/approvals/weigh.ts';
-import { weigh } from '../../core/approvals/weigh.ts';
+import type { Shown, Weighing } from '../../core/approvals/weigh.ts';
+import { shownOf, weigh } from '../../core/approvals/weigh.ts';
 import { COSTS, LABELS } from '../../core/approvals/words.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { counted } from '../../core/model/plural.ts';
@@ -68,15 +68,16 @@ export async function draftPlan(
   remedy: Remedy,
   rows: Row[],
   { canaryPassed }: Pick<Approval, 'canaryPassed'> = {},
-): Promise<{ plan: Plan; covered: Row[] }> {
+): Promise<{ plan: Plan; covered: Row[]; shown: Shown }> {
   const weighing = await weigh(service, remedy, rows);
+  const shown = shownOf(weighing);
   const stepsOf = new Map(weighing.covered.map(({ row, steps }) => [row, steps]));
   const covered = inRolloutOrder([...stepsOf.keys()]);
   const total = targetsOf(service.config, remedy, covered).length;
   const plan = {
     remedy,
     cost: COSTS[remedy],
-    warnings: uniq(weighing.covered.flatMap(({ warnings }) => warnings)),
+    warnings: [...shown.warnings],
     rollout: describeWaves(service.config.rollout, { action: remedy, total, canaryPassed }),
     instances: covered.map((row) => {
       const { instanceId, region } = row.instance;
@@ -87,7 +88,7 @@ export async function draftPlan(
       why,
     })),
   };
-  return { plan, covered };
+  return { plan, covered, shown };
 }
 
 function listIds(entries: { instanceId: string }[]): string {

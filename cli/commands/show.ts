@@ -127,7 +127,7 @@ export async function show(instanceId: string, options: AwsOptions & { json?: bo
   ]);
 
   if (options.json) {
-    const offers = choices.offers.map(({ rows: _rows, ...offer }) => offer);
+    const offers = choices.offers.map(({ rows: _rows, shown: _shown, ...offer }) => offer);
     printJson({
       ...report,
       address: row.knowledge.userData.desired?.address ?? row.knowledge.script?.desired?.address ?? null,

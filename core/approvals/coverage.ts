@@ -1,17 +1,19 @@
 import type { Rule } from '../model/config/remedies.ts';
 import type { Config } from '../model/config.ts';
-import { trackOf } from '../model/knowledge.ts';
+import { leadingVerdict } from '../checks/assess.ts';
+import { assessedAs, verdictsOf } from '../findings/verdicts.ts';
+import { type Subject, trackOf } from '../model/knowledge.ts';
 import { isLeasedToOther } from '../model/lease.ts';
 import type { Target } from '../model/remedy.ts';
-import { hasOpenCriticalEdit, type Row } from '../model/row.ts';
+import { type Row } from '../model/row.ts';
 import type { Status } from '../model/status.ts';
 import { DEFINITIONS } from '../remedies/definitions.ts';
 import { generalObstacle, missingTag, NOT_WATCHED, obstacleTo } from '../remedies/fit.ts';
 import { type Effect, IMAGE_MOVED, type Objection, SUPERSEDED } from '../remedies/job.ts';
 import { imageFacts } from '../checks/image/facts.ts';
 import { IMAGE_OUTDATED } from '../model/image.ts';
-import { attemptMark, groupGoalOf, teamName } from '../remedies/targets.ts';
-import { actsOnStatus, NO_LONGER_MATCHES, whyRuleMayNotTouch } from './rules/match.ts';
+import { attemptMark, criticalMark, groupGoalOf, teamName } from '../remedies/targets.ts';
+import { actsOnStatus, NO_LONGER_MATCHES, SET_ASIDE, whyRuleMayNotTouch } from './rules/match.ts';
 
 // The part of the gate that needs only rows: whether what was approved covers the instances as they are. No I/O.
 
@@ -21,7 +23,7 @@ export interface Mandate {
   teams: (string | null)[];
   /** Absent when a person approved. */
   rule?: Rule | undefined;
-  /** The members whose critical finding the approver was shown. */
+  /** The critical findings that the approver was shown, by `criticalMark`. Format 1 has only the members' ids. */
   seenCritical: string[];
 }
 
@@ -70,6 +72,13 @@ export function changeSince(
   return teamName(config, row) === target.team ? undefined : { why: OTHER_TEAM };
 }
 
+/** The row as if it had only this subject. Its status gives one finding, and may hide that of the other subject. */
+function assessedOn(row: Row, subject: Subject): Row {
+  if (row.assessment.subject === subject) return row;
+  const verdicts = verdictsOf(row).filter((verdict) => verdict.subject === subject);
+  return verdicts.length > 0 ? assessedAs(row, leadingVerdict(verdicts)) : row;
+}
+
 /** Why the remedy is not one to start on this row. */
 function whyNotStart({ rule }: Mandate, { remedy, target }: Effect, row: Row): string | undefined {
   if (row.assessment.subject !== target.subject) return 'Its finding is about something else now.';
@@ -81,6 +90,7 @@ function whyNotStart({ rule }: Mandate, { remedy, target }: Effect, row: Row): s
 function instanceObjection(config: Config, mandate: Mandate, effect: Effect): Objection | undefined {
   const {
     stage,
+    target,
     rows: [row],
   } = effect;
   const remedy = DEFINITIONS[effect.remedy];
@@ -92,12 +102,13 @@ function instanceObjection(config: Config, mandate: Mandate, effect: Effect): Ob
   }
   if (isTaken) return { why: 'Another remedy has taken the instance over.' };
   // Midway, the remedy's own obstacles are of its own making: a restart has stopped the instance.
-  const obstacle = stage === 'continuing' ? missingTag(remedy, row) : obstacleTo(remedy, row);
+  const asApproved = assessedOn(row, target.subject);
+  const obstacle = stage === 'continuing' ? missingTag(remedy, row) : obstacleTo(remedy, asApproved);
   return (
     objection(generalObstacle(row)) ??
     changeSince(config, mandate, effect, row) ??
     objection(stage === 'starting' ? whyNotStart(mandate, effect, row) : undefined) ??
-    objection(obstacle ?? (mandate.rule && whyRuleMayNotTouch(mandate.rule, row)))
+    objection(obstacle ?? (mandate.rule && whyRuleMayNotTouch(mandate.rule, asApproved)))
   );
 }
 
@@ -113,18 +124,18 @@ function whyMemberStays(
   }
   if (!teams.includes(teamName(config, row) ?? null)) return 'It belongs to another team.';
   if (!rule) {
-    const isUnseen = hasOpenCriticalEdit(row) && !seenCritical.includes(row.instance.instanceId);
+    const mark = criticalMark(row);
+    const isUnseen = mark && !seenCritical.includes(mark) && !seenCritical.includes(row.instance.instanceId);
     return isUnseen
       ? 'It has an open critical finding that this approval does not name. Accept that first.'
       : undefined;
   }
-  const { status } = row.assessment;
   const isForUserData = rule.statuses.some((each) => each !== IMAGE_OUTDATED);
-  const isHarmless = HARMLESS.includes(status) || (isForUserData && BEHIND.includes(status)) || (status === 'unknown' && stage === 'outlasting');
-  return (
-    whyRuleMayNotTouch(rule, row) ??
-    (isHarmless || actsOnStatus(rule, status) ? undefined : `It is ${status}.`)
-  );
+  const isHarmless = (status: Status): boolean => HARMLESS.includes(status) || (isForUserData && BEHIND.includes(status)) || (status === 'unknown' && stage === 'outlasting');
+  const hidden = assessedOn(row, row.assessment.subject === 'script' ? 'userData' : 'script');
+  if (hidden.assessment.accepted) return SET_ASIDE;
+  const unfit = [row, hidden].find(({ assessment: { status } }) => !isHarmless(status) && !actsOnStatus(rule, status));
+  return whyRuleMayNotTouch(rule, row) ?? (unfit && `It is ${unfit.assessment.status}.`);
 }
 
 /** Why a group may not be refreshed: the first of the members that it would lose that must stay. */
@@ -167,6 +178,11 @@ function groupObjection(config: Config, mandate: Mandate, effect: Effect): Objec
     if (effect.target.group?.imageOnly && row.assessment.status !== 'in-sync')
       return { why: `It was approved for its image, and ${row.instance.instanceId} is ${row.assessment.status} now.` };
   }
+  // A rule has its cap. A person approved the number that they were shown.
+  const { size = Infinity } = effect.target.group ?? {};
+  const { members = [] } = effect;
+  if (!mandate.rule && members.length > size)
+    return { why: `The group has grown from ${size} to ${members.length} members since it was offered. Approve it anew.` };
   const listed = effect.rows.filter(({ instance }) => effect.target.group?.members.includes(instance.instanceId));
   const standing = listed.find(({ instance }) => instance.instanceType === effect.target.instanceType);
   if (standing && hasAnotherImage(effect.target, standing)) return IMAGE_MOVED;

@@ -7,6 +7,7 @@ import type { Effect, Objection } from '../remedies/job.ts';
 import { imageOf } from '../remedies/meaning.ts';
 import { readApproval } from '../store/approvals.ts';
 import type { HeldVersion } from '../store/holds.ts';
+import { ignoreUnreadable } from '../store/codec.ts';
 import { readManifest } from '../store/manifests.ts';
 import { readPause } from '../store/pause.ts';
 import type { Service } from '../store/service.ts';
@@ -80,7 +81,7 @@ export function openGate(service: Service, content: ContentReader = contentReade
   const pause = once(() => readPause(table));
   const memory = openMemory(service);
 
-  return async (approvalId, effect) => {
+  const decide: Gate = async (approvalId, effect) => {
     const { target, stage } = effect;
     const approval = await approvalOf(approvalId);
     if (!approval) return { why: 'The approval is gone.' };
@@ -109,4 +110,10 @@ export function openGate(service: Service, content: ContentReader = contentReade
     const overCap = await whyOverCap(service, rule, approvalId, effect, version);
     return overCap ? { why: overCap } : undefined;
   };
+
+  // An unreadable record may be a reason to stop, and is no fault of the version's.
+  return (approvalId, effect) =>
+    decide(approvalId, effect).catch(
+      (error: unknown) => ignoreUnreadable(error) ?? { why: 'A record that it depends on cannot be read.', wait: true },
+    );
 }

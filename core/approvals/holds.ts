@@ -46,23 +46,23 @@ async function holdOf(service: Service, { id, stop, endedAt, updatedAt }: Approv
  * Whoever cancels writes only to the approval: the public function can read no content, and an old CLI knows of
  * no holds. So a hold is derived from its approval until `saveHolds` has stored it.
  */
-async function readAllHolds(service: Service): Promise<{ saved: Hold[]; unsaved: Hold[] }> {
-  const [saved, approvals] = await Promise.all([listHolds(service.table), readApprovals(service.table)]);
+async function readAllHolds(service: Service, approvals: Approval[]): Promise<{ saved: Hold[]; unsaved: Hold[] }> {
+  const saved = await listHolds(service.table);
   const known = new Set(saved.map(({ approvalId }) => approvalId));
   const missing = approvals.filter((approval) => causesHold(approval) && !known.has(approval.id));
   return { saved, unsaved: await pMap(missing, (approval) => holdOf(service, approval), { concurrency: 4 }) };
 }
 
-/** Stores the holds of approvals that have none yet, before those approvals and their manifests expire. True if there were any. */
-export async function saveHolds(service: Service): Promise<boolean> {
-  const { unsaved } = await readAllHolds(service);
+/** Stores the holds of approvals that have none yet, before those approvals and their manifests expire. */
+export async function saveHolds(service: Service, approvals: Approval[]): Promise<void> {
+  if (!approvals.some(causesHold)) return;
+  const { unsaved } = await readAllHolds(service, approvals);
   for (const hold of unsaved) await saveHold(service.table, hold);
-  return unsaved.length > 0;
 }
 
 /** Reads the holds on first use, and then answers from that read. */
 export function holdReader(service: Service): () => Promise<Hold[]> {
-  return once(async () => Object.values(await readAllHolds(service)).flat());
+  return once(async () => Object.values(await readAllHolds(service, await readApprovals(service.table))).flat());
 }
 
 export function holdsContent({ versions }: Hold, wanted: HeldVersion): boolean {

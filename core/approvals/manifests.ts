@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { uniq } from 'es-toolkit';
-import { type Action, hasEnded, MAX_TARGETS, type Manifest } from '../model/remedy.ts';
+import { type Action, hasEnded, MAX_TARGETS, type Manifest, type Target } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
 import { HOUR } from '../model/time.ts';
-import { targetsOf, teamName } from '../remedies/targets.ts';
+import { groupKey, targetsOf, teamName } from '../remedies/targets.ts';
 import { readApproval } from '../store/approvals.ts';
 import { readManifest, readOffered, recordOffered, writeManifest } from '../store/manifests.ts';
 import type { Service } from '../store/service.ts';
 import { sha256 } from '../userdata/hash.ts';
+import type { Shown } from './weigh.ts';
 
 export const SNOOZE_HOURS = 24;
 
@@ -16,13 +17,19 @@ interface ManifestRequest {
   /** For a remedy, the rows of its offer. Any past the first 10,000 are left for another approval. */
   rows: Row[];
   groupId?: string | undefined;
+  /** For a remedy that a person is to approve. */
+  shown?: Shown | undefined;
   /** For `snooze`. */
   snoozeHours?: number | undefined;
 }
 
 type Coverage = Omit<Manifest, 'createdAt' | 'validUntil' | 'nonce'>;
 
-function coverageOf({ config }: Service, { action, rows, groupId, snoozeHours }: ManifestRequest): Coverage {
+function coverageOf({ config }: Service, { action, rows, groupId, shown, snoozeHours }: ManifestRequest): Coverage {
+  const sized = ({ group, ...target }: Target): Target => ({
+    ...target,
+    group: group && { ...group, size: shown?.groupSizes[groupKey(target, group.name)] },
+  });
   return {
     format: 1,
     action,
@@ -30,7 +37,7 @@ function coverageOf({ config }: Service, { action, rows, groupId, snoozeHours }:
     teams: uniq(rows.map((row) => teamName(config, row) ?? null)).sort(),
     critical: rows.some((row) => row.assessment.critical),
     snoozeHours: action === 'snooze' ? (snoozeHours ?? SNOOZE_HOURS) : undefined,
-    targets: targetsOf(config, action, rows).slice(0, MAX_TARGETS),
+    targets: targetsOf(config, action, rows).slice(0, MAX_TARGETS).map(sized),
   };
 }
 
@@ -51,7 +58,8 @@ export function saveOwnManifest(service: Service, request: ManifestRequest): Pro
  */
 export async function saveManifest(service: Service, request: ManifestRequest): Promise<string> {
   const coverage = coverageOf(service, request);
-  const digest = sha256(Buffer.from(JSON.stringify(coverage)));
+  // A new warning gets a new manifest, since the gate goes by what was known when the manifest was made.
+  const digest = sha256(Buffer.from(JSON.stringify({ ...coverage, warnings: request.shown?.warnings })));
   const offered = await readOffered(service.table, digest);
   if (offered) {
     const approval = await readApproval(service.table, offered.manifestId);

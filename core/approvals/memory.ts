@@ -29,8 +29,9 @@ export function openMemory(service: Service): Memory {
   const holds = holdReader(service);
   const failuresOf = failureFinder(service);
   const bootFailureOf = bootFailureFinder(service);
+  const manifestOf = memoize((approvalId: string) => readManifest(service, approvalId));
   const instancesOf = memoize(async (approvalId: string) => {
-    const targets = (await readManifest(service, approvalId))?.targets ?? [];
+    const targets = (await manifestOf(approvalId))?.targets ?? [];
     return new Set(targets.flatMap(memberRefs).map(refKey));
   });
   const holdsOn = async (version: HeldVersion): Promise<Hold[]> =>
@@ -54,13 +55,18 @@ export function openMemory(service: Service): Memory {
     },
 
     async whyOvertaken({ id, createdAt }, version) {
-      const isLater = ({ approvalId, at = 0 }: { approvalId: string; at?: number | undefined }): boolean =>
-        approvalId !== id && at >= createdAt;
-      const failure = (await failuresOf(version.hash, version.image)).find(isLater);
+      const since =
+        (time: number) =>
+        ({ approvalId, at = 0 }: { approvalId: string; at?: number | undefined }): boolean =>
+          approvalId !== id && at >= time;
+      const failures = await failuresOf(version.hash, version.image);
+      // A button that was drawn before the failure did not warn of it.
+      const offeredAt = failures.length > 0 ? (await manifestOf(id))?.createdAt : undefined;
+      const failure = failures.find(since(offeredAt ?? createdAt));
       if (failure)
         return `This version has failed since, under approval ${failure.approvalId}. Approve it anew.`;
       // Cancelling one approval must not stop another that has only its content in common.
-      for (const hold of (await holdsOn(version)).filter(isLater)) {
+      for (const hold of (await holdsOn(version)).filter(since(createdAt))) {
         const [ours, theirs] = await Promise.all([instancesOf(id), instancesOf(hold.approvalId)]);
         if ([...ours].some((instance) => theirs.has(instance)))
           return `${describeHold(hold)} Approve it anew.`;

@@ -5,8 +5,8 @@ import { REMEDIES, type Remedy } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
 import { DEFINITIONS, remediesFor } from '../remedies/definitions.ts';
 import type { Service } from '../store/service.ts';
-import type { Weighing } from './weigh.ts';
-import { gatherFacts, weigh } from './weigh.ts';
+import type { Shown, Weighing } from './weigh.ts';
+import { gatherFacts, shownOf, weigh } from './weigh.ts';
 
 interface Offer {
   remedy: Remedy;
@@ -18,6 +18,8 @@ interface Offer {
   rows: Row[];
   /** How many instances it changes. A refresh also replaces members that are in sync. */
   affects: number;
+  /** For its manifest. */
+  shown: Shown;
 }
 
 export interface Offers {
@@ -29,14 +31,17 @@ export interface Offers {
   advice: string[];
 }
 
-function offerOf(remedy: Remedy, { covered }: Weighing): Offer {
+function offerOf(remedy: Remedy, weighing: Weighing): Offer {
+  const { covered } = weighing;
+  const shown = shownOf(weighing);
   const { label, cost } = DEFINITIONS[remedy];
   const changed = covered.flatMap(({ row, replaces }) => replaces?.instanceIds ?? row.instance.instanceId);
   return {
     remedy,
     label,
     cost,
-    warnings: uniq(covered.flatMap(({ warnings }) => warnings)),
+    warnings: shown.warnings,
+    shown,
     recommended: false,
     rows: covered.map(({ row }) => row),
     affects: new Set(changed).size,

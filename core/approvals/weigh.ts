@@ -1,10 +1,10 @@
-import { memoize, uniq } from 'es-toolkit';
+import { compact, memoize, uniq } from 'es-toolkit';
 import pMap from 'p-map';
 import type { Rule } from '../model/config/remedies.ts';
 import { errorName } from '../model/errors.ts';
 import { counted } from '../model/plural.ts';
 import { MAX_TARGETS, type Remedy } from '../model/remedy.ts';
-import { hasOpenCriticalEdit, type Row } from '../model/row.ts';
+import type { Row } from '../model/row.ts';
 import { createSharedReads } from '../model/shared-reads.ts';
 import { contentReader } from '../remedies/content.ts';
 import { DEFINITIONS } from '../remedies/definitions.ts';
@@ -13,7 +13,7 @@ import type { OfferContext, Proposal, Propose, Refusal } from '../remedies/inter
 import { type FindFailures, failureFinder } from '../remedies/meaning.ts';
 import { readMemberRows } from '../remedies/members.ts';
 import { desiredFailed, subjectTrack } from '../remedies/needs.ts';
-import { scalingGroupKey, targetFor, teamName } from '../remedies/targets.ts';
+import { criticalMark, scalingGroupKey, targetFor, teamName } from '../remedies/targets.ts';
 import type { Service } from '../store/service.ts';
 import { whyNotReplace } from './coverage.ts';
 import { type Memory, openMemory } from './memory.ts';
@@ -27,6 +27,18 @@ interface Weighed extends Proposal {
 export interface Weighing {
   covered: (Weighed & { row: Row })[];
   refused: { row: Row; why: string }[];
+}
+
+/** What a person is told of a remedy besides its instances. An approval of it goes no further. */
+export interface Shown {
+  warnings: string[];
+  /** How many members of each group would be replaced, by `scalingGroupKey`. */
+  groupSizes: Record<string, number>;
+}
+
+export function shownOf({ covered }: Weighing): Shown {
+  const sizes = covered.flatMap(({ row, replaces }) => (replaces ? [[scalingGroupKey(row), replaces.instanceIds.length]] : []));
+  return { warnings: uniq(covered.flatMap(({ warnings }) => warnings)), groupSizes: Object.fromEntries(sizes) };
 }
 
 type OfferFacts = OfferContext & { failuresOf: FindFailures; memory: Memory };
@@ -63,7 +75,7 @@ function whyGroupStays(
     const { config, table } = service;
     const selected = rows.filter((other) => scalingGroupKey(other) === scalingGroupKey(row));
     const teams = uniq(selected.map((each) => teamName(config, each) ?? null));
-    const seenCritical = selected.filter(hasOpenCriticalEdit).map(({ instance }) => instance.instanceId);
+    const seenCritical = compact(selected.map(criticalMark));
     const memberRows = await readMemberRows(table, row.instance, members);
     return whyNotReplace(
       config,

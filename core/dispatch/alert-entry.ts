@@ -1,3 +1,6 @@
+import { uniq } from 'es-toolkit';
+import { topicOf } from '../checks/index.ts';
+import { redrawOffers } from './redraw-offers.ts';
 import { autoApprove } from '../approvals/rules/apply.ts';
 import { isUrgent, openMembers } from '../channels/alert-view.ts';
 import type { Channel } from '../channels/channel.ts';
@@ -41,7 +44,13 @@ export async function alertEntry(
     };
   const destinations: OutboxEntry['destinations'] = {
     [BOOKKEEPING]: async (checkpoint) => {
-      const { alert } = await snapshot();
+      const { alert, rows } = await snapshot();
+      // A failed boot counts against its content on each image, for as long as nobody has accepted it.
+      if (topicOf(stored.cause).outlivesInstance) {
+        const images = shortDigest(uniq(rows.map(({ instance }) => instance.imageId)).sort());
+        if (checkpoint.sent !== images) await redrawOffers(service);
+        checkpoint.sent = images;
+      }
       checkpoint.evidence = alert.evidence;
       checkpoint.isClosed = openMembers(alert).length === 0;
     },

@@ -10,6 +10,7 @@ import { expiryOf } from '../store/approvals.ts';
 import { redrawAlert } from '../store/deliveries.ts';
 import type { Service } from '../store/service.ts';
 import type { OutboxEntry } from './outbox.ts';
+import { redrawOffers } from './redraw-offers.ts';
 
 const BETWEEN_EDITS = 5 * SECOND;
 
@@ -20,9 +21,13 @@ const BETWEEN_EDITS = 5 * SECOND;
 function destinationsOf(service: Service, approval: Approval): OutboxEntry['destinations'] {
   const channels = channelsFor(service, teamChannel(service.config, approval.teams));
   const destinations: OutboxEntry['destinations'] = {
-    [BOOKKEEPING]: async () => {
+    [BOOKKEEPING]: async (checkpoint) => {
       // The alert's own message shows the progress too, and needs new buttons afterwards.
       if (approval.groupId) await redrawAlert(service.table, approval.groupId);
+      if (approval.state === 'halted' && !checkpoint.said) {
+        await redrawOffers(service);
+        checkpoint.said = [approval.state];
+      }
       if (channels.length === 0) await startRuleDelay(service, approval);
     },
   };

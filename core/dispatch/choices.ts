@@ -1,13 +1,14 @@
 import pMap from 'p-map';
 import { saveManifest } from '../approvals/manifests.ts';
 import { type Offers, offersFor } from '../approvals/offers.ts';
+import type { Shown } from '../approvals/weigh.ts';
 import { listApprovals } from '../approvals/progress.ts';
 import type { Choice, Choices } from '../channels/alert-view.ts';
 import { hasApprovers } from '../channels/slack/rights.ts';
 import { topicOf } from '../checks/index.ts';
 import { verdictsOf } from '../findings/verdicts.ts';
 import { rightsOf } from '../model/config/alerts.ts';
-import { type Approval, hasEnded, isRemedy, MAX_TARGETS } from '../model/remedy.ts';
+import { type Approval, hasEnded, isRemedy, MAX_TARGETS, REMEDIES } from '../model/remedy.ts';
 import { remediesFor } from '../remedies/definitions.ts';
 import { readManifest } from '../store/manifests.ts';
 import type { Service } from '../store/service.ts';
@@ -71,14 +72,14 @@ export async function readChoices(
   const hidesContent = config.slack.content === 'summary' && config.mode === 'remediate';
   const { offers, missing, advice } = hidesContent ? withoutContent(found) : found;
   const matter = { critical: cause.critical, teams: [cause.team ?? null] };
-  const toChoice = async ({ rows, ...choice }: Candidate): Promise<Choice> => {
+  const toChoice = async ({ rows, shown, ...choice }: Candidate & { shown?: Shown }): Promise<Choice> => {
     const { action } = choice;
     const hasButton = hasApprovers(config, { ...matter, action });
     return {
       ...choice,
       count: rows.length,
       instanceIds: rows.slice(0, IDS_IN_A_COMMAND).map(({ instance }) => instance.instanceId),
-      manifestId: hasButton ? await saveManifest(service, { action, rows, groupId }) : undefined,
+      manifestId: hasButton ? await saveManifest(service, { action, rows, groupId, shown }) : undefined,
     };
   };
   const candidates = [
@@ -94,6 +95,6 @@ export async function readChoices(
     unreadable: unreadable[0] && { count: unreadable.length, why: unreadable[0].reason },
     underWay: underWay.filter(({ action, state }) => isRemedy(action) || state === 'needs-second'),
     secondApprover: rightsOf(config, cause.team).secondApprover,
-    hasButtons: hasApprovers(config, { ...matter, action: 'run' }),
+    hasButtons: hasApprovers(config, { ...matter, action: REMEDIES[0] }),
   };
 }

@@ -46,7 +46,9 @@ export const targetSchema = instanceRefSchema.extend({
       name: z.string(),
       templateId: z.string(),
       version: z.string(),
-      /** The members that were selected, and those of them that had a critical finding. */
+      /** How many members a person was told would be replaced. */
+      size: z.number().optional(),
+      /** The members that were selected, and the critical findings that they had. */
       members: z.array(z.string()),
       critical: z.array(z.string()).optional(),
       /** Their user data is in sync, so only the image changes. */

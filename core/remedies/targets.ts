@@ -1,4 +1,4 @@
-import { groupBy, sortBy } from 'es-toolkit';
+import { compact, groupBy, sortBy } from 'es-toolkit';
 import { imageFacts } from '../checks/image/facts.ts';
 import { teamOf } from '../findings/routing.ts';
 import type { Config } from '../model/config.ts';
@@ -8,7 +8,7 @@ import type { Track } from '../model/knowledge.ts';
 import type { Action, Target } from '../model/remedy.ts';
 import { isRemedy } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
-import { hasOpenCriticalEdit } from '../model/row.ts';
+import { findingsOf, isOpenCritical } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';
 import { isSameScope, scopeKey, scopeOf } from '../model/scope.ts';
 import { DEFINITIONS } from './definitions.ts';
@@ -22,6 +22,12 @@ export function teamName(config: Config, row: Row): string | undefined {
 export function attemptMark(track: Track): string | undefined {
   const attempt = executedAttempt(track);
   return attempt && `${attempt.approvalId} ${attempt.outcome}`;
+}
+
+/** Names a row's open critical edit, so that an approval that saw it does not cover the next one. */
+export function criticalMark(row: Row): string | undefined {
+  const edit = findingsOf(row).find((finding) => finding.cause.edit && isOpenCritical(finding))?.cause.edit;
+  return edit && `${row.instance.instanceId} ${edit}`;
 }
 
 export function targetOf(config: Config, row: Row): Target {
@@ -73,7 +79,9 @@ export function goalOf({ target }: { target: Target }): GroupGoal {
   return target.group;
 }
 
-export const scalingGroupKey = ({ instance }: Row): string => `${scopeKey(instance)}#${instance.groupName}`;
+export const groupKey = (scope: Scope, name: string | undefined): string => `${scopeKey(scope)}#${name}`;
+
+export const scalingGroupKey = ({ instance }: Row): string => groupKey(instance, instance.groupName);
 
 export const targetName = ({ group, instanceId }: Target): string => group?.name ?? instanceId;
 
@@ -94,11 +102,10 @@ export function rowsByTarget(action: Action, rows: Row[]): [Row, ...Row[]][] {
 export function targetFor(config: Config, action: Action, rows: [Row, ...Row[]]): Target {
   const [first] = rows;
   if (!actsOnGroups(action)) return targetOf(config, first);
-  const idsOf = (some: Row[]): string[] => some.map(({ instance }) => instance.instanceId);
   const group = {
     ...groupGoalOf(first),
-    members: idsOf(rows),
-    critical: idsOf(rows.filter(hasOpenCriticalEdit)),
+    members: rows.map(({ instance }) => instance.instanceId),
+    critical: compact(rows.map(criticalMark)),
     imageOnly: rows.every(({ assessment }) => assessment.status === 'in-sync') || undefined,
   };
   return { ...targetOf(config, first), image: goalImageOf(first), group };

@@ -2,6 +2,7 @@ import { amendRow } from '../findings/amend.ts';
 import type { Note } from '../model/history.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { isLeasedToOther } from '../model/lease.ts';
+import { ignoreUnreadable } from '../store/codec.ts';
 import type { Service } from '../store/service.ts';
 
 /** Reserves the instance for one approval. False when another holds it, or the instance has no row. */
@@ -18,7 +19,7 @@ export async function takeLease(
   return leased !== undefined;
 }
 
-/** Gives the lease back, if this approval holds it, and adds to the instance's history. */
+/** Gives the lease back, if this approval holds it, and adds to the instance's history. In an unreadable row it lapses by itself. */
 export async function releaseLease(
   service: Service,
   ref: InstanceRef,
@@ -28,5 +29,5 @@ export async function releaseLease(
   await amendRow(service, ref, (row) => {
     const lease = row.lease?.approvalId === approvalId ? undefined : row.lease;
     return { row: { ...row, lease }, notes };
-  });
+  }).catch(ignoreUnreadable);
 }

@@ -104,11 +104,12 @@ export async function maintainApprovals(service: Service): Promise<{ instancesLe
   const attempt = <T>(what: string, work: Promise<T>): Promise<T | undefined> =>
     work.catch((error: unknown) => void log.error(`Could not ${what}`, { error: errorName(error) }));
 
-  await attempt('save holds', saveHolds(service));
+  const approvals = await readApprovals(table);
+  await attempt('save holds', saveHolds(service, approvals));
   const memory = openMemory(service);
   // A pause that cannot be read counts as one.
   const paused = await readPause(table).then(Boolean, () => true);
-  for (const approval of await readApprovals(table)) {
+  for (const approval of approvals) {
     if (!hasEnded(approval))
       await attempt(`maintain approval ${approval.id}`, maintainApproval(service, memory, approval, paused));
   }

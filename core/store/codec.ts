@@ -22,6 +22,12 @@ export class UnreadableRecord extends UserError {
   }
 }
 
+/** For `catch`, where the record has been reported and the work can do without it. */
+export function ignoreUnreadable(error: unknown): undefined {
+  if (!(error instanceof UnreadableRecord)) throw error;
+  return undefined;
+}
+
 export const idOf = ({ pk, sk }: Item): string => `${pk} ${sk}`;
 
 /**

@@ -1,7 +1,9 @@
 import { readApprovals } from './approvals.ts';
-import { UnreadableRecord } from './codec.ts';
+import { ignoreUnreadable, type UnreadableRecord } from './codec.ts';
 import { listDeliveries } from './deliveries.ts';
 import { listGroups, listMembers } from './groups.ts';
+import { listFailures } from './failures.ts';
+import { listHolds } from './holds.ts';
 import { listOwedStarts } from './owed-starts.ts';
 import { readPause } from './pause.ts';
 import { listPendingStores } from './pending-stores.ts';
@@ -9,14 +11,10 @@ import { listRows } from './rows.ts';
 import type { Service } from './service.ts';
 import { unreadableRecords } from './table.ts';
 
-function ignoreUnreadable(error: unknown): void {
-  if (!(error instanceof UnreadableRecord)) throw error;
-}
-
-/** Reads the rows, alerts, approvals, deliveries and what remedies still owe, and returns those that cannot be read. */
+/** Reads the rows, alerts, approvals, deliveries and what remedies owe and remember, and returns those that cannot be read. */
 export async function findUnreadable({ table, scopes }: Service): Promise<UnreadableRecord[]> {
   await listRows(table, scopes);
-  for (const read of [readApprovals, listDeliveries, listOwedStarts, listPendingStores, readPause])
+  for (const read of [readApprovals, listDeliveries, listOwedStarts, listPendingStores, readPause, listHolds, listFailures])
     await read(table).catch(ignoreUnreadable);
   for (const { id } of await listGroups(table)) await listMembers(table, id).catch(ignoreUnreadable);
   return unreadableRecords(table);

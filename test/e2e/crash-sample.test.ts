@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { REMEDIES } from '../../core/model/remedy.ts';
-import { crashTester } from '../support/crashes.ts';
+import { CRASH_CONFIG, crashTester } from '../support/crashes.ts';
 import { useSandbox } from '../support/sandbox.ts';
 
 // `npm run test:remedies` crashes each remedy after every write. This sample takes the worst moment of each:
@@ -13,7 +13,7 @@ const SAMPLE = [
   ['refresh', 'StartInstanceRefresh'],
 ];
 
-const crash = crashTester(useSandbox({ config: { mode: 'remediate', grace: { instanceMinutes: 0 } } }));
+const crash = crashTester(useSandbox({ config: CRASH_CONFIG }));
 
 it('samples every remedy', () => {
   expect(new Set(SAMPLE.map(([remedy]) => remedy))).toEqual(new Set(REMEDIES));

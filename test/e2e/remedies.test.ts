@@ -97,7 +97,7 @@ describe('run', () => {
     const both = [await t.approve(id, 'run'), await t.approve(id, 'run-and-store')];
     const states = [];
     for (const approval of both) states.push((await t.finish(approval)).state);
-    expect([states.sort(), t.runs(id)]).toEqual([['done', 'halted'], 1]);
+    expect([states.sort(), t.runs(id)]).toEqual([['cancelled', 'halted'], 1]);
 
     expect((await sb.cli(['approve', id])).stderr).toContain('no remedy is recommended');
     const fresh = (await sb.cli(['approve', id, '--remedy', 'run', '--json'])).json();
@@ -185,7 +185,7 @@ describe('a rollout', () => {
     await sb.setAlarm('health', 'ALARM');
     const { stop } = await t.finish(id);
     await sb.setAlarm('health', 'OK');
-    expect([stop, ids.map(t.runs)]).toEqual([{ as: 'halted', why: 'The alarm health is firing.' }, [1, 0]]);
+    expect([stop, ids.map(t.runs)]).toMatchObject([{ as: 'halted', why: 'The alarm health is firing.' }, [1, 0]]);
   });
 
   it('is superseded by a version published on the way, even if its event is lost', async () => {

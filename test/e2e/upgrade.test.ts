@@ -49,7 +49,7 @@ it('shows the same statuses and history', async () => {
   expect((await sb.cli(['history', '--json'])).json()).toMatchObject(recording.history);
 });
 
-it('stays paused until someone resumes, and then ends the rollout and the restart', async () => {
+it('stays paused until someone resumes, and then ends the rollout', async () => {
   await sb.advance(10 * MINUTE);
   await sb.sweep();
   await sb.advance(2 * MINUTE);
@@ -57,14 +57,14 @@ it('stays paused until someone resumes, and then ends the rollout and the restar
 
   await sb.cli(['resume']);
   expect(await t.finish(recordedApproval('rollout'))).toMatchObject({ state: 'done', counts: { done: 5 } });
-  expect(await t.finish(recordedApproval('restarting'))).toMatchObject({ state: 'done' });
   expect(idsOf('rollout').map(t.runs)).toEqual([1, 1, 1, 1, 1]);
+});
+
+it('has started the instance that the release had stopped, and written nothing during the pause', async () => {
+  const { remarks } = await t.finish(recordedApproval('restarting'));
+  expect(remarks[0].why).toBe('It was restarted, but not rewritten. Remedies were paused.');
   const id = idOf('restarting');
-  expect([await t.state(id), await t.stored(id), t.runs(id)]).toEqual([
-    'running',
-    script('restarting v2'),
-    1,
-  ]);
+  expect([await t.state(id), await t.stored(id), t.runs(id)]).toEqual(['running', script('restarting v1'), 0]);
 });
 
 it('keeps every status through sweeps, and sends no alert again', async () => {

@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { REMEDIES } from '../../core/model/remedy.ts';
-import { crashTester } from '../support/crashes.ts';
+import { CRASH_CONFIG, crashTester } from '../support/crashes.ts';
 import { useSandbox } from '../support/sandbox.ts';
 
 // Every crash leaves instances, approvals and calls behind that slow the next, so each remedy starts afresh.
 describe.each(REMEDIES)('%s', (remedy) => {
-  const crash = crashTester(useSandbox({ config: { mode: 'remediate', grace: { instanceMinutes: 0 } } }));
+  const crash = crashTester(useSandbox({ config: CRASH_CONFIG }));
 
   // Just after one write is just before the next, so every gap between two writes is covered.
   it('survives a crash after each write that it makes', async () => {

@@ -35,7 +35,7 @@ export function alertHelpers(sb: Sandbox) {
   const addRule = () =>
     sb.reconfigure((config) => {
       config.autoRemediate = [
-        { name: 'auto', sources: ['*'], instanceProfiles: ['web'], remedy: 'run', delayMinutes: 30 },
+        { name: 'auto', sources: ['*'], tags: { Name: '*' }, instanceProfiles: ['web'], remedy: 'run', delayMinutes: 30 },
       ];
     });
 

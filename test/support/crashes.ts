@@ -1,12 +1,20 @@
 import { expect } from 'vitest';
+import type { ConfigInput } from '../../core/model/config.ts';
 import type { Remedy } from '../../core/model/remedy.ts';
-import { type Call, HOUR, MINUTE, type Sandbox } from '../../sandbox/index.ts';
+import { ACCOUNT, type Call, HOUR, MINUTE, type Sandbox } from '../../sandbox/index.ts';
 import { remedyHelpers } from './remedies.ts';
 
 type Crash = 'crash-before' | 'crash-after';
 
 /** Where the remediator is killed: at its first call with this action, or at its nth call that changes anything. */
 type CrashPoint = string | number;
+
+/** With `refreshRoles`, a refresh names its version, and so has a group's `$Latest` to put back. */
+export const CRASH_CONFIG = {
+  mode: 'remediate',
+  grace: { instanceMinutes: 0 },
+  refreshRoles: [`arn:aws:iam::${ACCOUNT}:role/web`],
+} satisfies ConfigInput;
 
 const READS = /^(Describe|Get|List|Query|BatchGet|Head|Lookup|Checkpoint)/;
 

@@ -5,7 +5,7 @@ import { type Approval, ruleOf } from '../../model/remedy.ts';
 import { hasOpenCriticalEdit, type Row } from '../../model/row.ts';
 import { matchesAll } from '../../model/tags.ts';
 import { DEFINITIONS } from '../../remedies/definitions.ts';
-import { hasAcceptedImage, subjectTrack } from '../../remedies/needs.ts';
+import { hasAcceptedImage, needsRun, subjectTrack } from '../../remedies/needs.ts';
 
 function matchesSource(pattern: string, source: string): boolean {
   // Binding a whole state is one line in a pipeline, and must not hand its instances to a rule written for `*`.
@@ -44,6 +44,7 @@ export function isSetAside(row: Row): boolean {
   return accepted || (snoozed !== undefined && snoozed.until > Date.now());
 }
 
+export const SET_ASIDE = 'Someone has accepted or snoozed its finding.';
 export const NO_LONGER_MATCHES = 'The rule does not match it.';
 
 /** Why a rule must leave an instance alone, even one whose status it acts on. */
@@ -51,7 +52,10 @@ export function whyRuleMayNotTouch(rule: Rule, row: Row): string | undefined {
   if (!selects(rule, row)) return NO_LONGER_MATCHES;
   const replaces = DEFINITIONS[rule.remedy].actsOn === 'group';
   if (isSetAside(row) || (replaces && hasAcceptedImage(row)))
-    return 'Someone has accepted or snoozed its finding.';
+    return SET_ASIDE;
+  // Accept promises that nothing on the instance changes, so it is no leave to execute what was accepted.
+  if (subjectTrack(row).desired?.kind === 'baseline' && row.knowledge.baseline?.proof === 'accepted' && needsRun(row))
+    return 'Its baseline is an accepted edit, which only a person may run.';
   // A rule for edits may put the desired version back. Replacing the instance would destroy the evidence.
   const restoresEdits = actsOnStatus(rule, 'modified') && !replaces;
   return hasOpenCriticalEdit(row) && !restoresEdits ? 'It has an open critical finding.' : undefined;

@@ -11,9 +11,9 @@ import { conclude, failed, move, refused, type Step, skipped, timeInPhase } from
 import { type GroupGoal, goalOf } from '../targets.ts';
 import { planRefresh, type RefreshPlan } from './plan.ts';
 import { remedy as definition } from './remedy.ts';
-import { awaitsCanary } from './canary.ts';
 import { awaitRefresh, confirmBoot, LISTING_DELAY, unpin } from './watch.ts';
 
+const LOST_SIGHT = 'We lost sight of the refresh.';
 const ALREADY_REFRESHING = skipped('Another instance refresh is under way.');
 
 async function request(scope: Scope, goal: GroupGoal, plan: RefreshPlan): Promise<string | undefined> {
@@ -71,18 +71,23 @@ const findRequested: Step = async (context, job) => {
   );
 };
 
-/** A refresh that nobody watches must not pass its checkpoint. */
+/** A refresh that nobody watches would replace members that the gate has not been asked about. */
 const loseSight: Phase['giveUp'] = async (context, job, why) => {
-  const cancel = () => cancelRefresh(job.target, goalOf(job).name).then(() => true, () => false);
-  const isCancelled = awaitsCanary(job.refresh?.boots) && (await cancel());
-  const left = isCancelled ? 'We asked AWS to cancel it.' : definition.leftUndone?.(job);
-  return conclude(context, job, failed(`We lost sight of the refresh. ${left} ${why}`));
+  const left = await cancelRefresh(job.target, goalOf(job).name).then(
+    () => 'We asked AWS to cancel it. Check which version the group is set to.',
+    () => definition.leftUndone?.(job),
+  );
+  return conclude(context, job, failed(`${LOST_SIGHT} ${left} ${why}`));
 };
 
 export const steps: RemedySteps = {
   begin,
   phases: {
-    requesting: { step: findRequested, giveUp: loseSight },
+    // A refresh that is running then may be someone else's, so it is not cancelled.
+    requesting: {
+      step: findRequested,
+      giveUp: (context, job, why) => conclude(context, job, failed(`${LOST_SIGHT} ${definition.leftUndone?.(job)} ${why}`)),
+    },
     refreshing: { step: awaitRefresh, giveUp: loseSight },
     confirming: { step: confirmBoot },
     unpinning: {

@@ -27,7 +27,7 @@ import {
   timeInPhase,
 } from '../job.ts';
 import { recordFailure } from '../meaning.ts';
-import { readMemberRows } from '../members.ts';
+import { readMemberRows, UnreadableMember } from '../members.ts';
 import { goalOf } from '../targets.ts';
 import { awaitsCanary, lookAtBoots, whyCanaryIsLate } from './canary.ts';
 import { describeAftermath } from './outcome.ts';
@@ -134,13 +134,21 @@ const pollRefresh: Step = async (context, job) => {
   return stopRefresh(await move(context, watched, 'refreshing', { verdict: refused(objection) }));
 };
 
+/** AWS goes on whether or not we can read, so a failed poll must not hide a Cancel, a pause or the canary's deadline. */
+async function whyStopUnread({ remedy, askGate }: JobContext, job: Job, error: unknown): Promise<JobVerdict | undefined> {
+  const late = whyCanaryIsLate(job.refresh?.boots, Date.now());
+  if (late) return failed(late);
+  if (error instanceof UnreadableMember) return refused({ why: error.message });
+  const objection = await askGate({ remedy, target: job.target, stage: 'outlasting', members: [], rows: [] });
+  return objection && refused(objection);
+}
+
 export const awaitRefresh: Step = async (context, job) => {
   try {
     return await pollRefresh(context, job);
   } catch (error) {
-    // The checkpoint lapses whether or not we can read.
-    const late = job.verdict ? undefined : whyCanaryIsLate(job.refresh?.boots, Date.now());
-    if (late) return stopRefresh(await move(context, job, 'refreshing', { verdict: failed(late) }));
+    const verdict = job.verdict ? undefined : await whyStopUnread(context, job, error);
+    if (verdict) return stopRefresh(await move(context, job, 'refreshing', { verdict }));
     if (job.verdict) await stopRefresh(job);
     throw error;
   }
