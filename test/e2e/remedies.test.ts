@@ -178,14 +178,17 @@ describe('a rollout', () => {
     ]);
   });
 
-  it('halts when an alarm fires while the canary bakes', async () => {
+  it.each([
+    ['ALARM', 'is firing'],
+    ['INSUFFICIENT_DATA', 'has no data'],
+  ])('halts when an alarm goes to %s while the canary bakes', async (state, why) => {
     const { ids } = await t.outdated({ size: 2 });
     const id = await t.approve(ids, 'run');
     await t.reach(id, 'baking');
-    await sb.setAlarm('health', 'ALARM');
+    await sb.setAlarm('health', state);
     const { stop } = await t.finish(id);
     await sb.setAlarm('health', 'OK');
-    expect([stop, ids.map(t.runs)]).toMatchObject([{ as: 'halted', why: 'The alarm health is firing.' }, [1, 0]]);
+    expect([stop, ids.map(t.runs)]).toMatchObject([{ as: 'halted', why: expect.stringContaining(`The alarm health ${why}`) }, [1, 0]]);
   });
 
   it('is superseded by a version published on the way, even if its event is lost', async () => {
