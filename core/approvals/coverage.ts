@@ -1,17 +1,17 @@
+import { leadingVerdict } from '../checks/assess.ts';
+import { imageFacts } from '../checks/image/facts.ts';
+import { assessedAs, verdictsOf } from '../findings/verdicts.ts';
 import type { Rule } from '../model/config/remedies.ts';
 import type { Config } from '../model/config.ts';
-import { leadingVerdict } from '../checks/assess.ts';
-import { assessedAs, verdictsOf } from '../findings/verdicts.ts';
+import { IMAGE_OUTDATED } from '../model/image.ts';
 import { type Subject, trackOf } from '../model/knowledge.ts';
 import { isLeasedToOther } from '../model/lease.ts';
 import type { Target } from '../model/remedy.ts';
-import { type Row } from '../model/row.ts';
+import type { Row } from '../model/row.ts';
 import type { Status } from '../model/status.ts';
 import { DEFINITIONS } from '../remedies/definitions.ts';
 import { generalObstacle, missingTag, NOT_WATCHED, obstacleTo } from '../remedies/fit.ts';
 import { type Effect, IMAGE_MOVED, type Objection, SUPERSEDED } from '../remedies/job.ts';
-import { imageFacts } from '../checks/image/facts.ts';
-import { IMAGE_OUTDATED } from '../model/image.ts';
 import { attemptMark, criticalMark, groupGoalOf, teamName } from '../remedies/targets.ts';
 import { actsOnStatus, NO_LONGER_MATCHES, SET_ASIDE, whyRuleMayNotTouch } from './rules/match.ts';
 
@@ -131,10 +131,15 @@ function whyMemberStays(
       : undefined;
   }
   const isForUserData = rule.statuses.some((each) => each !== IMAGE_OUTDATED);
-  const isHarmless = (status: Status): boolean => HARMLESS.includes(status) || (isForUserData && BEHIND.includes(status)) || (status === 'unknown' && stage === 'outlasting');
+  const isHarmless = (status: Status): boolean =>
+    HARMLESS.includes(status) ||
+    (isForUserData && BEHIND.includes(status)) ||
+    (status === 'unknown' && stage === 'outlasting');
   const hidden = assessedOn(row, row.assessment.subject === 'script' ? 'userData' : 'script');
   if (hidden.assessment.accepted) return SET_ASIDE;
-  const unfit = [row, hidden].find(({ assessment: { status } }) => !isHarmless(status) && !actsOnStatus(rule, status));
+  const unfit = [row, hidden].find(
+    ({ assessment: { status } }) => !isHarmless(status) && !actsOnStatus(rule, status),
+  );
   return whyRuleMayNotTouch(rule, row) ?? (unfit && `It is ${unfit.assessment.status}.`);
 }
 
@@ -176,14 +181,20 @@ function groupObjection(config: Config, mandate: Mandate, effect: Effect): Objec
       return SUPERSEDED;
     // The same template version can come to hold a change that the approver did not see, such as a new script.
     if (effect.target.group?.imageOnly && row.assessment.status !== 'in-sync')
-      return { why: `It was approved for its image, and ${row.instance.instanceId} is ${row.assessment.status} now.` };
+      return {
+        why: `It was approved for its image, and ${row.instance.instanceId} is ${row.assessment.status} now.`,
+      };
   }
   // A rule has its cap. A person approved the number that they were shown.
   const { size = Infinity } = effect.target.group ?? {};
   const { members = [] } = effect;
   if (!mandate.rule && members.length > size)
-    return { why: `The group has grown from ${size} to ${members.length} members since it was offered. Approve it anew.` };
-  const listed = effect.rows.filter(({ instance }) => effect.target.group?.members.includes(instance.instanceId));
+    return {
+      why: `The group has grown from ${size} to ${members.length} members since it was offered. Approve it anew.`,
+    };
+  const listed = effect.rows.filter(({ instance }) =>
+    effect.target.group?.members.includes(instance.instanceId),
+  );
   const standing = listed.find(({ instance }) => instance.instanceType === effect.target.instanceType);
   if (standing && hasAnotherImage(effect.target, standing)) return IMAGE_MOVED;
   return objection(whyNotReplace(config, mandate, effect));

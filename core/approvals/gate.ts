@@ -3,11 +3,11 @@ import type { Rule } from '../model/config/remedies.ts';
 import type { Config } from '../model/config.ts';
 import { type Approval, type Target, wasCalledOff } from '../model/remedy.ts';
 import { type ContentReader, contentReader } from '../remedies/content.ts';
+import { imageOf } from '../remedies/failures.ts';
 import type { Effect, Objection } from '../remedies/job.ts';
-import { imageOf } from '../remedies/meaning.ts';
 import { readApproval } from '../store/approvals.ts';
-import type { HeldVersion } from '../store/holds.ts';
 import { ignoreUnreadable } from '../store/codec.ts';
+import type { HeldVersion } from '../store/holds.ts';
 import { readManifest } from '../store/manifests.ts';
 import { readPause } from '../store/pause.ts';
 import type { Service } from '../store/service.ts';
@@ -114,6 +114,7 @@ export function openGate(service: Service, content: ContentReader = contentReade
   // An unreadable record may be a reason to stop, and is no fault of the version's.
   return (approvalId, effect) =>
     decide(approvalId, effect).catch(
-      (error: unknown) => ignoreUnreadable(error) ?? { why: 'A record that it depends on cannot be read.', wait: true },
+      (error: unknown) =>
+        ignoreUnreadable(error) ?? { why: 'A record that it depends on cannot be read.', wait: true },
     );
 }

@@ -1,11 +1,12 @@
 import { once, uniqBy } from 'es-toolkit';
 import pMap from 'p-map';
 import { type Approval, isRemedy, type Target } from '../model/remedy.ts';
-import { imageOf, meaningOf } from '../remedies/meaning.ts';
+import { imageOf } from '../remedies/failures.ts';
 import { readApprovals } from '../store/approvals.ts';
 import { type HeldVersion, type Hold, listHolds, saveHold } from '../store/holds.ts';
 import { digest } from '../store/ledger.ts';
 import { readManifest } from '../store/manifests.ts';
+import { meaningOf } from '../store/meanings.ts';
 import type { Service } from '../store/service.ts';
 
 /** Keeps a hold within an item's size. So many versions at once share a release, and the hold covers all of that. */
@@ -46,23 +47,29 @@ async function holdOf(service: Service, { id, stop, endedAt, updatedAt }: Approv
  * Whoever cancels writes only to the approval: the public function can read no content, and an old CLI knows of
  * no holds. So a hold is derived from its approval until `saveHolds` has stored it.
  */
-async function readAllHolds(service: Service, approvals: Approval[]): Promise<{ saved: Hold[]; unsaved: Hold[] }> {
+async function readAllHolds(
+  service: Service,
+  approvals: Approval[],
+): Promise<{ saved: Hold[]; unsaved: Hold[] }> {
   const saved = await listHolds(service.table);
   const known = new Set(saved.map(({ approvalId }) => approvalId));
   const missing = approvals.filter((approval) => causesHold(approval) && !known.has(approval.id));
   return { saved, unsaved: await pMap(missing, (approval) => holdOf(service, approval), { concurrency: 4 }) };
 }
 
-/** Stores the holds of approvals that have none yet, before those approvals and their manifests expire. */
-export async function saveHolds(service: Service, approvals: Approval[]): Promise<void> {
-  if (!approvals.some(causesHold)) return;
+/** Stores the holds of approvals that have none yet, before those approvals and their manifests expire. True if there were any. */
+export async function saveHolds(service: Service, approvals: Approval[]): Promise<boolean> {
+  if (!approvals.some(causesHold)) return false;
   const { unsaved } = await readAllHolds(service, approvals);
   for (const hold of unsaved) await saveHold(service.table, hold);
+  return unsaved.length > 0;
 }
 
 /** Reads the holds on first use, and then answers from that read. */
 export function holdReader(service: Service): () => Promise<Hold[]> {
-  return once(async () => Object.values(await readAllHolds(service, await readApprovals(service.table))).flat());
+  return once(async () =>
+    Object.values(await readAllHolds(service, await readApprovals(service.table))).flat(),
+  );
 }
 
 export function holdsContent({ versions }: Hold, wanted: HeldVersion): boolean {

@@ -25,7 +25,10 @@ interface ManifestRequest {
 
 type Coverage = Omit<Manifest, 'createdAt' | 'validUntil' | 'nonce'>;
 
-function coverageOf({ config }: Service, { action, rows, groupId, shown, snoozeHours }: ManifestRequest): Coverage {
+function coverageOf(
+  { config }: Service,
+  { action, rows, groupId, shown, snoozeHours }: ManifestRequest,
+): Coverage {
   const sized = ({ group, ...target }: Target): Target => ({
     ...target,
     group: group && { ...group, size: shown?.groupSizes[groupKey(target, group.name)] },

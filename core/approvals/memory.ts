@@ -1,10 +1,10 @@
 import { memoize } from 'es-toolkit';
 import { refKey } from '../model/instance.ts';
-import { bootFailureFinder } from '../store/boot-failures.ts';
 import type { Approval, Target } from '../model/remedy.ts';
-import { failureFinder } from '../remedies/meaning.ts';
+import { failureFinder } from '../remedies/failures.ts';
 import { memberRefs } from '../remedies/targets.ts';
 import { APPROVALS_PARTITION } from '../store/approvals.ts';
+import { bootFailureFinder } from '../store/boot-failures.ts';
 import type { HeldVersion, Hold } from '../store/holds.ts';
 import { readManifest } from '../store/manifests.ts';
 import type { Service } from '../store/service.ts';

@@ -8,9 +8,9 @@ import type { Row } from '../model/row.ts';
 import { createSharedReads } from '../model/shared-reads.ts';
 import { contentReader } from '../remedies/content.ts';
 import { DEFINITIONS } from '../remedies/definitions.ts';
+import { type FindFailures, failureFinder } from '../remedies/failures.ts';
 import { obstacleTo } from '../remedies/fit.ts';
 import type { OfferContext, Proposal, Propose, Refusal } from '../remedies/interface.ts';
-import { type FindFailures, failureFinder } from '../remedies/meaning.ts';
 import { readMemberRows } from '../remedies/members.ts';
 import { desiredFailed, subjectTrack } from '../remedies/needs.ts';
 import { criticalMark, scalingGroupKey, targetFor, teamName } from '../remedies/targets.ts';
@@ -37,8 +37,13 @@ export interface Shown {
 }
 
 export function shownOf({ covered }: Weighing): Shown {
-  const sizes = covered.flatMap(({ row, replaces }) => (replaces ? [[scalingGroupKey(row), replaces.instanceIds.length]] : []));
-  return { warnings: uniq(covered.flatMap(({ warnings }) => warnings)), groupSizes: Object.fromEntries(sizes) };
+  const sizes = covered.flatMap(({ row, replaces }) =>
+    replaces ? [[scalingGroupKey(row), replaces.instanceIds.length]] : [],
+  );
+  return {
+    warnings: uniq(covered.flatMap(({ warnings }) => warnings)),
+    groupSizes: Object.fromEntries(sizes),
+  };
 }
 
 type OfferFacts = OfferContext & { failuresOf: FindFailures; memory: Memory };

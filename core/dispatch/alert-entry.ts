@@ -1,11 +1,10 @@
 import { uniq } from 'es-toolkit';
-import { topicOf } from '../checks/index.ts';
-import { redrawOffers } from './redraw-offers.ts';
 import { autoApprove } from '../approvals/rules/apply.ts';
 import { isUrgent, openMembers } from '../channels/alert-view.ts';
 import type { Channel } from '../channels/channel.ts';
 import { channelsFor } from '../channels/channels.ts';
 import { currentAlert } from '../channels/delivery-timing.ts';
+import { topicOf } from '../checks/index.ts';
 import { BOOKKEEPING, type Delivery, shortDigest } from '../model/delivery.ts';
 import type { Group } from '../model/group.ts';
 import { SECOND } from '../model/time.ts';
@@ -14,6 +13,7 @@ import type { Invocation } from './invocation.ts';
 import { ensureSummary } from './notices.ts';
 import { isDelivered, type OutboxEntry, type Send } from './outbox.ts';
 import { deleteClosedAlert, pruneMembers } from './prune.ts';
+import { redrawOffers } from './redraw-offers.ts';
 import { readSnapshot, type Snapshot } from './snapshot.ts';
 
 const BETWEEN_EDITS = 10 * SECOND;

@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import { saveManifest } from '../approvals/manifests.ts';
 import { type Offers, offersFor } from '../approvals/offers.ts';
-import type { Shown } from '../approvals/weigh.ts';
 import { listApprovals } from '../approvals/progress.ts';
+import type { Shown } from '../approvals/weigh.ts';
 import type { Choice, Choices } from '../channels/alert-view.ts';
 import { hasApprovers } from '../channels/slack/rights.ts';
 import { topicOf } from '../checks/index.ts';
@@ -63,7 +63,8 @@ export async function readChoices(
   const remediable = free
     .filter(
       ({ row, verdict }) =>
-        topic !== undefined || (verdict.fingerprint === row.assessment.fingerprint && verdict.status !== 'unknown'),
+        topic !== undefined ||
+        (verdict.fingerprint === row.assessment.fingerprint && verdict.status !== 'unknown'),
     )
     .map(({ row }) => row);
 

@@ -32,7 +32,10 @@ export interface Objection extends Omit<JobVerdict, 'result'> {
 
 export const SUPERSEDED: Objection = { why: 'A newer desired version has been published.', superseded: true };
 
-export const IMAGE_MOVED: Objection = { why: 'The image is no longer the one that was approved.', superseded: true };
+export const IMAGE_MOVED: Objection = {
+  why: 'The image is no longer the one that was approved.',
+  superseded: true,
+};
 
 /** What the jobs of one approval share. */
 export interface JobContext {

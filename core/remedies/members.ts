@@ -12,6 +12,7 @@ export async function readMemberRows(table: Table, scope: Scope, instanceIds: st
   const refs = instanceIds.map((instanceId) => ({ ...scopeOf(scope), instanceId }));
   const rows = await readRows(table, refs);
   const unreadable = refs.find((ref) => isUnreadableRow(table, ref));
-  if (unreadable) throw new UnreadableMember(`The row of its member ${unreadable.instanceId} cannot be read.`);
+  if (unreadable)
+    throw new UnreadableMember(`The row of its member ${unreadable.instanceId} cannot be read.`);
   return rows;
 }

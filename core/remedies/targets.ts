@@ -63,7 +63,8 @@ export interface GroupGoal {
 export function groupGoalOf(row: Row): GroupGoal {
   const { desired } = subjectTrack(row);
   const forImage = needsImage(row) && row.assessment.status === 'in-sync';
-  const { templateId = '', version = '' } = (forImage ? imageFacts.read(row.knowledge)?.launch : desired) ?? {};
+  const { templateId = '', version = '' } =
+    (forImage ? imageFacts.read(row.knowledge)?.launch : desired) ?? {};
   return { name: row.instance.groupName ?? '', templateId, version };
 }
 

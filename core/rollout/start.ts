@@ -53,5 +53,5 @@ export async function advanceApproval(service: Service, approvalId: string): Pro
     );
   }
   // Other approvals of the same version may have to end with this one.
-  if (await saveHolds(service)) await maintainAfter(service, 0);
+  if (await saveHolds(service, [approval])) await maintainAfter(service, 0);
 }

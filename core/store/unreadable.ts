@@ -1,8 +1,8 @@
 import { readApprovals } from './approvals.ts';
 import { ignoreUnreadable, type UnreadableRecord } from './codec.ts';
 import { listDeliveries } from './deliveries.ts';
-import { listGroups, listMembers } from './groups.ts';
 import { listFailures } from './failures.ts';
+import { listGroups, listMembers } from './groups.ts';
 import { listHolds } from './holds.ts';
 import { listOwedStarts } from './owed-starts.ts';
 import { readPause } from './pause.ts';
@@ -14,7 +14,15 @@ import { unreadableRecords } from './table.ts';
 /** Reads the rows, alerts, approvals, deliveries and what remedies owe and remember, and returns those that cannot be read. */
 export async function findUnreadable({ table, scopes }: Service): Promise<UnreadableRecord[]> {
   await listRows(table, scopes);
-  for (const read of [readApprovals, listDeliveries, listOwedStarts, listPendingStores, readPause, listHolds, listFailures])
+  for (const read of [
+    readApprovals,
+    listDeliveries,
+    listOwedStarts,
+    listPendingStores,
+    readPause,
+    listHolds,
+    listFailures,
+  ])
     await read(table).catch(ignoreUnreadable);
   for (const { id } of await listGroups(table)) await listMembers(table, id).catch(ignoreUnreadable);
   return unreadableRecords(table);

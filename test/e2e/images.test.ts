@@ -76,11 +76,22 @@ describe('where nobody has asked for alerts', () => {
 
   it('lets scan warn once, and judge the rest, when images cannot be described', async () => {
     await launch('current', ` ${IMAGE_ID.toUpperCase()} `);
-    const denial = sb.faults.add({ action: 'DescribeInstanceImageMetadata' }, { error: 'UnauthorizedOperation', status: 403 }, { times: 99 });
+    const denial = sb.faults.add(
+      { action: 'DescribeInstanceImageMetadata' },
+      { error: 'UnauthorizedOperation', status: 403 },
+      { times: 99 },
+    );
     const scan = await sb.cli(['scan', '--json']);
     denial.remove();
-    expect([scan.code, scan.stderr.match(/DescribeInstanceImageMetadata was denied/g)?.length]).toEqual([0, 1]);
-    expect(scan.json().instances.map(({ image }) => [image.status, image.ageDays]).sort()).toEqual([
+    expect([scan.code, scan.stderr.match(/DescribeInstanceImageMetadata was denied/g)?.length]).toEqual([
+      0, 1,
+    ]);
+    expect(
+      scan
+        .json()
+        .instances.map(({ image }) => [image.status, image.ageDays])
+        .sort(),
+    ).toEqual([
       ['current', null],
       ['outdated', null],
     ]);
@@ -120,7 +131,9 @@ describe('with the image tag', () => {
       { status: 'unknown', desired: null, reason: expect.stringContaining(cause) },
     ]);
     expect(stdout).not.toContain('hunter2');
-    expect(sb.calls.filter(({ caller, params }) => caller === 'check' && params.Name === '/database/password')).toEqual([]);
+    expect(
+      sb.calls.filter(({ caller, params }) => caller === 'check' && params.Name === '/database/password'),
+    ).toEqual([]);
   });
 
   it('offers a refresh only once the group would launch the desired image, also with no user data', async () => {

@@ -188,7 +188,10 @@ describe('a rollout', () => {
     await sb.setAlarm('health', state);
     const { stop } = await t.finish(id);
     await sb.setAlarm('health', 'OK');
-    expect([stop, ids.map(t.runs)]).toMatchObject([{ as: 'halted', why: expect.stringContaining(`The alarm health ${why}`) }, [1, 0]]);
+    expect([stop, ids.map(t.runs)]).toMatchObject([
+      { as: 'halted', why: expect.stringContaining(`The alarm health ${why}`) },
+      [1, 0],
+    ]);
   });
 
   it('is superseded by a version published on the way, even if its event is lost', async () => {

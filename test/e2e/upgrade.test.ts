@@ -64,7 +64,11 @@ it('has started the instance that the release had stopped, and written nothing d
   const { remarks } = await t.finish(recordedApproval('restarting'));
   expect(remarks[0].why).toBe('It was restarted, but not rewritten. Remedies were paused.');
   const id = idOf('restarting');
-  expect([await t.state(id), await t.stored(id), t.runs(id)]).toEqual(['running', script('restarting v1'), 0]);
+  expect([await t.state(id), await t.stored(id), t.runs(id)]).toEqual([
+    'running',
+    script('restarting v1'),
+    0,
+  ]);
 });
 
 it('keeps every status through sweeps, and sends no alert again', async () => {

@@ -56,7 +56,10 @@ describe("a refresh's canary", () => {
 
   it('has the refresh rolled back where the group is set to another numbered version', async () => {
     const templateId = await sb.groups.createTemplate('pinned', script('v1'));
-    const tags = { 'userdata-drift:allow': 'replace', 'userdata-drift:desired': `launch-template:${templateId}:latest` };
+    const tags = {
+      'userdata-drift:allow': 'replace',
+      'userdata-drift:desired': `launch-template:${templateId}:latest`,
+    };
     const ids = await sb.groups.create('pinned', { templateId, version: '1', size: 3, tags });
     await sb.groups.addVersion(templateId, script('pinned v2', 1));
     await sb.settle();
@@ -178,7 +181,10 @@ describe('a new golden image', () => {
     sb.events.setFate('drop');
     await sb.sources.putParameter('/golden/moving', newImage());
     const approval = await t.finish(id);
-    expect([approval.state, (await group.running()).sort()]).toEqual(['superseded', [IMAGE_ID, IMAGE_ID, approved]]);
+    expect([approval.state, (await group.running()).sort()]).toEqual([
+      'superseded',
+      [IMAGE_ID, IMAGE_ID, approved],
+    ]);
     expect(whys(approval)).toContain('no longer the one that was approved');
   });
 });

@@ -35,7 +35,14 @@ export function alertHelpers(sb: Sandbox) {
   const addRule = () =>
     sb.reconfigure((config) => {
       config.autoRemediate = [
-        { name: 'auto', sources: ['*'], tags: { Name: '*' }, instanceProfiles: ['web'], remedy: 'run', delayMinutes: 30 },
+        {
+          name: 'auto',
+          sources: ['*'],
+          tags: { Name: '*' },
+          instanceProfiles: ['web'],
+          remedy: 'run',
+          delayMinutes: 30,
+        },
       ];
     });
 

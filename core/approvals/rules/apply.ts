@@ -2,19 +2,20 @@ import { compact, groupBy, memoize, sortBy } from 'es-toolkit';
 import pMap from 'p-map';
 import { newApproval } from '../../model/approval-state.ts';
 import type { Rule } from '../../model/config/remedies.ts';
+import type { Group } from '../../model/group.ts';
 import { refKey } from '../../model/instance.ts';
 import { type Approval, hasEnded, wasCalledOff } from '../../model/remedy.ts';
-import type { Group } from '../../model/group.ts';
-import { isDrift } from '../../model/status.ts';
 import { findingsOf, type Row } from '../../model/row.ts';
+import { isDrift } from '../../model/status.ts';
 import { DEFINITIONS, remediesFor } from '../../remedies/definitions.ts';
+import { imageOf } from '../../remedies/failures.ts';
 import { obstacleTo } from '../../remedies/fit.ts';
-import { imageOf, meaningOf } from '../../remedies/meaning.ts';
 import { subjectTrack } from '../../remedies/needs.ts';
 import { rowsByTarget, targetFor } from '../../remedies/targets.ts';
 import { putApproval, readApproval } from '../../store/approvals.ts';
 import type { HeldVersion } from '../../store/holds.ts';
 import type { LedgerEntry } from '../../store/ledger.ts';
+import { meaningOf } from '../../store/meanings.ts';
 import { readPause } from '../../store/pause.ts';
 import type { Service } from '../../store/service.ts';
 import { transact } from '../../store/table.ts';
@@ -102,14 +103,18 @@ async function eligible(pass: Pass, rows: [Row, ...Row[]]): Promise<Eligible | u
     return undefined;
   for (const entry of history.earlier) if (await countsAsTried(pass, row, version, entry)) return undefined;
   const isStopped =
-    ((await memory.whyNoRule(version)) ?? (await memory.whyBootFailed(target))) !== undefined || (await isStoppedInFormatOne(pass, candidate));
+    ((await memory.whyNoRule(version)) ?? (await memory.whyBootFailed(target))) !== undefined ||
+    (await isStoppedInFormatOne(pass, candidate));
   return isStopped ? undefined : candidate;
 }
 
 /** As many as the rule has room for, each counted in its ledgers. A group counts with every member that it would lose. */
 async function choose({ service, rule, ledgers, topic }: Pass, candidates: Eligible[]): Promise<Row[]> {
   const all = candidates.flatMap(({ rows }) => rows);
-  const { covered } = await weigh(service, rule.remedy, all, { rule, facts: gatherFacts(service, all, topic) });
+  const { covered } = await weigh(service, rule.remedy, all, {
+    rule,
+    facts: gatherFacts(service, all, topic),
+  });
   const proposals = new Map(covered.map((proposal) => [proposal.row, proposal]));
   const chosen: Row[] = [];
   for (const { rows, version, history } of candidates) {

@@ -51,10 +51,13 @@ export const NO_LONGER_MATCHES = 'The rule does not match it.';
 export function whyRuleMayNotTouch(rule: Rule, row: Row): string | undefined {
   if (!selects(rule, row)) return NO_LONGER_MATCHES;
   const replaces = DEFINITIONS[rule.remedy].actsOn === 'group';
-  if (isSetAside(row) || (replaces && hasAcceptedImage(row)))
-    return SET_ASIDE;
+  if (isSetAside(row) || (replaces && hasAcceptedImage(row))) return SET_ASIDE;
   // Accept promises that nothing on the instance changes, so it is no leave to execute what was accepted.
-  if (subjectTrack(row).desired?.kind === 'baseline' && row.knowledge.baseline?.proof === 'accepted' && needsRun(row))
+  if (
+    subjectTrack(row).desired?.kind === 'baseline' &&
+    row.knowledge.baseline?.proof === 'accepted' &&
+    needsRun(row)
+  )
     return 'Its baseline is an accepted edit, which only a person may run.';
   // A rule for edits may put the desired version back. Replacing the instance would destroy the evidence.
   const restoresEdits = actsOnStatus(rule, 'modified') && !replaces;

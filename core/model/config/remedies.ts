@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { remedySchema } from '../remedy.ts';
 import { IMAGE_OUTDATED } from '../image.ts';
+import { remedySchema } from '../remedy.ts';
 import { type Conflict, tagSelector, timeZone } from './fields.ts';
 
 export const WEEKDAYS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'] as const;
@@ -42,7 +42,10 @@ const ruleSchema = z.strictObject({
     .describe('Names or ARNs. Whoever can tag an instance could otherwise have a script sent to it.'),
   statuses: z
     .array(
-      z.enum(['modified', 'outdated', 'not-run', IMAGE_OUTDATED], `use outdated, not-run, modified or ${IMAGE_OUTDATED}; a failure needs a person`),
+      z.enum(
+        ['modified', 'outdated', 'not-run', IMAGE_OUTDATED],
+        `use outdated, not-run, modified or ${IMAGE_OUTDATED}; a failure needs a person`,
+      ),
     )
     .min(1)
     .default(['outdated', 'not-run'])

@@ -32,7 +32,9 @@ async function whyUnreadable(
   const { format } = await decode(Buffer.from(UserData, 'base64'));
   const agent = member.platform === 'windows' ? 'EC2Launch' : SILENT_AGENTS[format];
   if (agent) return `${agent} reports no success on the console`;
-  const overrides = compact((group.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? []).map((each) => each.InstanceType));
+  const overrides = compact(
+    (group.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? []).map((each) => each.InstanceType),
+  );
   const types = overrides.length > 0 ? overrides : compact([InstanceType]);
   return (await includesXen(member, types)) ? 'only Nitro instance types have a live console' : undefined;
 }
@@ -51,7 +53,8 @@ export async function planCanary(
   const unreadable = await whyUnreadable(member, group, data);
   const mustSucceed = unreadable === undefined;
   if (size <= 1) {
-    const warning = 'There is no canary, because only one member is replaced. It may be gone before the new one has booted.';
+    const warning =
+      'There is no canary, because only one member is replaced. It may be gone before the new one has booted.';
     return { mustSucceed, warning };
   }
   const wait = Math.max(bakeMinutes * MINUTE, bootDeadline(config) + TIME_TO_STOP);
@@ -64,6 +67,7 @@ export async function planCanary(
     },
     step: `Wait ${Math.ceil(wait / MINUTE)} min after the first replacement, and stop ${unless}`,
     warning:
-      unreadable && `The canary's boot cannot be read, because ${unreadable}. The refresh goes on unless a failure shows.`,
+      unreadable &&
+      `The canary's boot cannot be read, because ${unreadable}. The refresh goes on unless a failure shows.`,
   };
 }

@@ -33,7 +33,8 @@ export function whyCanaryIsLate(boots: BootWatch | undefined, now: number): stri
 function failureOf({ instance, knowledge }: Row, { canary, mustSucceed }: BootWatch): string | undefined {
   const boot = bootOf(knowledge);
   const who = `${canary?.ids.includes(instance.instanceId) ? 'The canary' : 'The new member'} ${instance.instanceId}`;
-  if (isFailure(boot)) return `${who} did not boot (${boot.outcome}). "userdata-drift boot ${instance.instanceId}" says why.`;
+  if (isFailure(boot))
+    return `${who} did not boot (${boot.outcome}). "userdata-drift boot ${instance.instanceId}" says why.`;
   return mustSucceed && boot.overdue ? `${who} was still booting at the deadline.` : undefined;
 }
 
@@ -45,7 +46,8 @@ export function reviewBoots(
   { now, deadline }: { now: number; deadline: number },
 ): BootReview {
   const launchedAt = Math.min(now, ...rows.map(({ instance }) => instance.launchTime));
-  const canary = before.canary ?? (newcomers.length > 0 ? { ids: newcomers, dueAt: launchedAt + deadline } : undefined);
+  const canary =
+    before.canary ?? (newcomers.length > 0 ? { ids: newcomers, dueAt: launchedAt + deadline } : undefined);
   const justSucceeded = rows
     .filter(({ knowledge }) => bootOf(knowledge).outcome === 'succeeded')
     .map(({ instance }) => instance.instanceId);

@@ -13,8 +13,13 @@ export async function describeAftermath(job: Job, { bootFailed = false } = {}): 
   const group = await describeGroup(job.target, goal.name);
   if (!group) return 'The group no longer exists.';
   const members = job.refresh?.members ?? job.target.group?.members ?? [];
-  const staying = (group.Instances ?? []).filter(({ LifecycleState }) => !LifecycleState?.startsWith('Terminat'));
-  const gone = difference(members, staying.map(({ InstanceId = '' }) => InstanceId));
+  const staying = (group.Instances ?? []).filter(
+    ({ LifecycleState }) => !LifecycleState?.startsWith('Terminat'),
+  );
+  const gone = difference(
+    members,
+    staying.map(({ InstanceId = '' }) => InstanceId),
+  );
   const named = gone.length > 0 && gone.length <= IDS_NAMED ? ` (${gone.join(', ')})` : '';
   const launches = await launchedVersion(job.target, group);
   const danger = bootFailed && launches === goal.version ? ', the one that it was stopped for' : '';

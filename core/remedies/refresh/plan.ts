@@ -3,19 +3,19 @@ import { clamp } from 'es-toolkit';
 import { parseAlarm } from '../../aws/alarms.ts';
 import { describeGroup, replaceableMembers } from '../../aws/groups.ts';
 import { atVersion, launchedVersion, readLaunchVersion, templateOf } from '../../aws/refreshes.ts';
-import { counted } from '../../model/plural.ts';
-import type { Scope } from '../../model/scope.ts';
 import { IMAGE_ID } from '../../model/image.ts';
 import type { Instance } from '../../model/instance.ts';
 import type { Job } from '../../model/job.ts';
+import { counted } from '../../model/plural.ts';
 import type { Target } from '../../model/remedy.ts';
-import { planCanary } from './canary-plan.ts';
+import type { Scope } from '../../model/scope.ts';
 import { isSameScope, scopeOf } from '../../model/scope.ts';
 import { allows } from '../../model/tags.ts';
 import type { Service } from '../../store/service.ts';
 import { tagAdvice } from '../fit.ts';
 import type { Proposal, Refusal } from '../interface.ts';
 import type { GroupGoal } from '../targets.ts';
+import { planCanary } from './canary-plan.ts';
 import { remedy } from './remedy.ts';
 import { changeWarnings } from './template-changes.ts';
 
@@ -114,8 +114,13 @@ export async function planRefresh(
     ({ ProtectedFromScaleIn, LifecycleState }) => ProtectedFromScaleIn || LifecycleState === 'Standby',
   );
   const canary = await planCanary(service.config, { member, group, size: members.length }, data);
-  const Preferences = { ...preferences(service, scope, group, noRollback === undefined), ...canary.checkpoint };
-  const overridesImage = group.MixedInstancesPolicy?.LaunchTemplate?.Overrides?.some(({ ImageId }) => ImageId);
+  const Preferences = {
+    ...preferences(service, scope, group, noRollback === undefined),
+    ...canary.checkpoint,
+  };
+  const overridesImage = group.MixedInstancesPolicy?.LaunchTemplate?.Overrides?.some(
+    ({ ImageId }) => ImageId,
+  );
   const image = overridesImage ? "each instance type's own image" : (goal.image ?? data.ImageId);
   const isUnresolved = goal.image === undefined && !IMAGE_ID.test(data.ImageId ?? '');
 
@@ -127,7 +132,8 @@ export async function planRefresh(
   const warnings = [
     `This replaces the whole of ${goal.name} (${counted(members.length, 'instance')}), including members that are in sync.`,
     canary.warning,
-    isUnresolved && 'The image parameter cannot be read, so new members get whatever it names at their launch.',
+    isUnresolved &&
+      'The image parameter cannot be read, so new members get whatever it names at their launch.',
     ...(await changeWarnings(scope, group, goal, data)),
     kept.length > 0 && `Members that are protected from scale in or on standby (${kept.length}) are kept.`,
     !launchesIt && `The group is left set to version ${goal.version}, in place of ${setting}.`,

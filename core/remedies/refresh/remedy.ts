@@ -1,6 +1,6 @@
-import type { RemedyDefinition } from '../interface.ts';
 import { imageFacts } from '../../checks/image/facts.ts';
 import { IMAGE_OUTDATED } from '../../model/image.ts';
+import type { RemedyDefinition } from '../interface.ts';
 import { needsImage, subjectTrack } from '../needs.ts';
 
 export const remedy: RemedyDefinition = {
@@ -11,7 +11,8 @@ export const remedy: RemedyDefinition = {
   disruptive: true,
   hasCanary: true,
   alsoFixes: [IMAGE_OUTDATED],
-  helps: (row) => row.instance.groupName !== undefined && (row.assessment.status !== 'in-sync' || needsImage(row)),
+  helps: (row) =>
+    row.instance.groupName !== undefined && (row.assessment.status !== 'in-sync' || needsImage(row)),
   obstacle(row) {
     if (row.assessment.status === 'in-sync') {
       return imageFacts.read(row.knowledge)?.launch

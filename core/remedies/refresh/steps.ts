@@ -86,7 +86,8 @@ export const steps: RemedySteps = {
     // A refresh that is running then may be someone else's, so it is not cancelled.
     requesting: {
       step: findRequested,
-      giveUp: (context, job, why) => conclude(context, job, failed(`${LOST_SIGHT} ${definition.leftUndone?.(job)} ${why}`)),
+      giveUp: (context, job, why) =>
+        conclude(context, job, failed(`${LOST_SIGHT} ${definition.leftUndone?.(job)} ${why}`)),
     },
     refreshing: { step: awaitRefresh, giveUp: loseSight },
     confirming: { step: confirmBoot },

@@ -13,6 +13,7 @@ import { parseImageSource, readImageId } from '../../desired/image.ts';
 import type { Job, JobVerdict } from '../../model/job.ts';
 import { MINUTE } from '../../model/time.ts';
 import { updateApproval } from '../../store/approvals.ts';
+import { recordFailure } from '../failures.ts';
 import type { Objection } from '../job.ts';
 import {
   conclude,
@@ -26,7 +27,6 @@ import {
   SUPERSEDED,
   timeInPhase,
 } from '../job.ts';
-import { recordFailure } from '../meaning.ts';
 import { readMemberRows, UnreadableMember } from '../members.ts';
 import { goalOf } from '../targets.ts';
 import { awaitsCanary, lookAtBoots, whyCanaryIsLate } from './canary.ts';
@@ -93,14 +93,20 @@ async function stopRefresh(job: Job): Promise<Job> {
 async function report({ service }: JobContext, job: Job, refresh: InstanceRefresh): Promise<void> {
   const doing = refresh.Status?.startsWith('Rollback') ? 'Rolling back' : 'Refreshing';
   const boots = job.refresh?.boots;
-  const waiting = !job.verdict && awaitsCanary(boots) && boots.canary ? ` Waiting for ${boots.canary.ids[0]} to boot.` : '';
+  const waiting =
+    !job.verdict && awaitsCanary(boots) && boots.canary ? ` Waiting for ${boots.canary.ids[0]} to boot.` : '';
   const detail = `${doing} ${goalOf(job).name}: ${refresh.PercentageComplete ?? 0}% replaced.${waiting}`;
   await updateApproval(service.table, job.approvalId, (approval) =>
     approval.detail === detail ? undefined : { ...approval, detail },
   );
 }
 
-async function concludeStopped(context: JobContext, job: Job, cause: JobVerdict, ending: string): Promise<Job> {
+async function concludeStopped(
+  context: JobContext,
+  job: Job,
+  cause: JobVerdict,
+  ending: string,
+): Promise<Job> {
   const aftermath = await describeAftermath(job, { bootFailed: job.verdict?.result === 'failed' });
   return conclude(context, job, { ...cause, why: `${ending} ${cause.why} ${aftermath}` });
 }
@@ -135,7 +141,11 @@ const pollRefresh: Step = async (context, job) => {
 };
 
 /** AWS goes on whether or not we can read, so a failed poll must not hide a Cancel, a pause or the canary's deadline. */
-async function whyStopUnread({ remedy, askGate }: JobContext, job: Job, error: unknown): Promise<JobVerdict | undefined> {
+async function whyStopUnread(
+  { remedy, askGate }: JobContext,
+  job: Job,
+  error: unknown,
+): Promise<JobVerdict | undefined> {
   const late = whyCanaryIsLate(job.refresh?.boots, Date.now());
   if (late) return failed(late);
   if (error instanceof UnreadableMember) return refused({ why: error.message });
@@ -168,7 +178,9 @@ export const unpin: Step = async (context, job) => {
 export const confirmBoot: Step = async (context, before) => {
   const { name, version } = goalOf(before);
   const isOpen = (job: Job): boolean => job.verdict?.result !== 'failed' && awaitsCanary(job.refresh?.boots);
-  const job = isOpen(before) ? await watchBoots(context, before, await describeGroup(before.target, name)) : before;
+  const job = isOpen(before)
+    ? await watchBoots(context, before, await describeGroup(before.target, name))
+    : before;
   if (isOpen(job) && job.refresh?.boots?.canary) return job;
   if (job.verdict?.result === 'failed')
     return concludeStopped(context, job, job.verdict, 'The refresh had ended by then.');

@@ -9,6 +9,7 @@ import type { Row } from '../../model/row.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { deletePayload, sharePayload } from '../../store/payloads.ts';
 import { sha256 } from '../../userdata/hash.ts';
+import { recordFailure } from '../failures.ts';
 import { NOT_WATCHED, obstacleTo } from '../fit.ts';
 import { currentRow } from '../fresh-reads.ts';
 import type { Phase, RemedySteps } from '../interface.ts';
@@ -23,7 +24,6 @@ import {
   skipped,
   timeInPhase,
 } from '../job.ts';
-import { recordFailure } from '../meaning.ts';
 import { recordOutcome, recordStart } from './attempt.ts';
 import { commandParameters, DOCUMENT_NAME, outputLocation, STEP_NAMES } from './payload/protocol.ts';
 import { remedy } from './remedy.ts';

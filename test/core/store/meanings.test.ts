@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { meaningOfBytes } from '../../../core/remedies/meaning.ts';
+import { meaningOfBytes } from '../../../core/store/meanings.ts';
 
 // Rules' ledgers are stored under these values. If one changes, every rule forgets its cap for such content.
 it.each([
