@@ -149,6 +149,7 @@ describe('with the image tag', () => {
     await sb.advance(MINUTE);
     await sb.slack.click(alert, 'Refresh the group');
     await t.until(() => textOf(alert).includes('Closed'));
+    await sb.advance(MINUTE);
     const [member] = await sb.groups.members('web');
     expect([member === id, (await show(member)).image.status]).toEqual([false, 'current']);
   });
