@@ -17,7 +17,7 @@ export interface PersonsDecision {
 /** The finding that a decision is on, if the row still has it. */
 export function decidedVerdict(row: Row, { fingerprint }: PersonsDecision): Judgement | undefined {
   const wanted = fingerprint ?? row.assessment.fingerprint;
-  return row.ended ? undefined : reportedVerdicts(row).find((verdict) => verdict.fingerprint === wanted);
+  return reportedVerdicts(row).find((verdict) => verdict.fingerprint === wanted);
 }
 
 /** Accepts one check's finding, and no other. False when there is none, or it is no longer the one decided on. */

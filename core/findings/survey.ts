@@ -10,10 +10,11 @@ import type { Instance } from '../model/instance.ts';
 import { findingsOf, type Row } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';
 import { DAY, MINUTE } from '../model/time.ts';
-import { isUnreadableRow, listRows } from '../store/rows.ts';
+import { isUnreadableRow, loadPackedRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import type { TrailState } from '../store/sweeps.ts';
 import { sha256 } from '../userdata/hash.ts';
+import { isConsoleReadDue, isMissedLaunch } from './boots.ts';
 import { isSameRow } from './commit.ts';
 import { endingOf, hasEndedAs, lookAt, surroundingsOf } from './look.ts';
 import { awaitsFreshRead } from './verdicts.ts';
@@ -75,12 +76,17 @@ export async function surveyScope(
   scope: Scope,
   trail: TrailState = {},
 ): Promise<Survey> {
-  const all = await listRows(service.table, [scope]);
-  const rows = new Map(all.map((row) => [row.instance.instanceId, row]));
-  const unlisted = new Set(
-    all.filter((row) => !hasEndedAs(row, 'terminated')).map((row) => row.instance.instanceId),
-  );
+  const rows = await loadPackedRows(service.table, scope);
+  const unlisted = new Set<string>();
   const suspects = new Set<string>();
+  let openFindings = 0;
+  for (const row of rows.all()) {
+    const id = row.instance.instanceId;
+    if (!hasEndedAs(row, 'terminated')) unlisted.add(id);
+    // The survey writes nothing, so it leaves consoles to the check.
+    if (isConsoleReadDue(row, sweep.startedAt)) suspects.add(id);
+    if (findingsOf(row).some(({ alert, cause }) => alert && cause.topic !== 'unknown')) openFindings++;
+  }
   const fresh = new Set<string>();
   let foundRestartedNewcomer = false;
   let problem: string | undefined;
@@ -92,7 +98,9 @@ export async function surveyScope(
     if (!before && isUnreadableRow(service.table, instance)) return;
     const ending = endingOf(service, before, instance, sweep.startedAt);
     if (ending) {
-      if (before && !hasEndedAs(before, ending)) suspects.add(id);
+      const isUnseen = instance.launchTime >= (sweep.previousStart ?? Number.POSITIVE_INFINITY);
+      const wasMissed = isUnseen && isMissedLaunch(service.config, instance, sweep.startedAt, sweep.first);
+      if (before ? !hasEndedAs(before, ending) : wasMissed) suspects.add(id);
       return;
     }
     const isNew = !before || (before.knowledge.firstSeenAt ?? 0) >= (sweep.previousStart ?? 0);
@@ -128,9 +136,7 @@ export async function surveyScope(
     fresh,
     writes: found.byInstance,
     trail: { readThrough: found.failed || problem ? readThrough : sweep.startedAt, problem: found.problem },
-    openFindings: all.filter((row) =>
-      findingsOf(row).some(({ alert, cause }) => alert && cause.topic !== 'unknown'),
-    ).length,
+    openFindings,
     problem,
   };
 }
