@@ -1,7 +1,11 @@
+import type { Scanned } from '../../core/checks/scan.ts';
+import { unfollowedSources } from '../../core/desired/unfollowed.ts';
 import { UserError } from '../../core/model/errors.ts';
+import type { Scope } from '../../core/model/scope.ts';
 import type { TerraformOptions } from '../../core/terraform/render/project.ts';
 import { chosenRegion, warn } from '../support/connect.ts';
 import type { ExitCode } from '../support/exit.ts';
+import { explain } from '../support/explain.ts';
 import { countStatuses, exitCodeOf } from '../support/report.ts';
 import { scanFleet } from '../support/scan-fleet.ts';
 import {
@@ -13,6 +17,7 @@ import {
 } from '../support/scan-report.ts';
 import {
   desiredFromFile,
+  findDeployment,
   findTargets,
   parseRate,
   parseRegions,
@@ -22,7 +27,7 @@ import {
 import { parseInstanceIds } from '../support/selection.ts';
 import { printJson } from '../support/terminal.ts';
 
-interface Options extends Partial<TerraformOptions> {
+interface ScanCommandOptions extends Partial<TerraformOptions> {
   region?: string[];
   tag?: string[];
   desired?: string;
@@ -33,27 +38,48 @@ interface Options extends Partial<TerraformOptions> {
   json?: boolean;
 }
 
+/** The published sources that nothing follows. Undefined unless these are all of a deployment's Regions. */
+async function findUnfollowed(scopes: Scope[], scanned: Scanned[]): Promise<string[] | undefined> {
+  const found = await findDeployment(scopes);
+  const isScanned = (watched: string) => scopes.some(({ region }) => region === watched);
+  return found?.config.regions.every(isScanned) ? unfollowedSources(found.deployment, scanned) : undefined;
+}
+
 /** Judges each instance against its own source, or against the file of `--desired`. */
-async function scanAgainstSources({ desired, tag = [] }: Options, request: ScanRequest): Promise<ScanResult> {
+async function scanAgainstSources(
+  { desired, tag = [] }: ScanCommandOptions,
+  request: ScanRequest,
+): Promise<ScanResult> {
   const { regions, ids, bucket, readsPerSecond, withDiffs } = request;
   const override = desired === undefined ? undefined : await desiredFromFile(desired);
   if (override?.version.bytes.length === 0) warn('The desired file is empty. Did its template render?');
   const scopes = (regions.length > 0 ? regions : [await chosenRegion({})]).map((region) => ({ region }));
   const targets = await findTargets(scopes, ids, tag);
-  const access = scanAccess(scopes, bucket);
+  const access = await scanAccess(scopes, { bucket, readsBindings: true });
   const { scanned, warnings } = await scanFleet(targets, { access, override, readsPerSecond });
   const reports = await Promise.all(
     scanned.map(async (each) => ({ ...scanReportOf(each), ...(withDiffs && (await differenceOf(each))) })),
   );
+  const whole = targets.gaps.length === 0;
+  const judgedAll = whole && !override && ids.length === 0 && tag.length === 0;
+  const unfollowed = judgedAll
+    ? await findUnfollowed(scopes, scanned).catch((error: unknown) => {
+        warnings.push(
+          `What is published could not be listed, so a bound instance shows as unmanaged. ${explain(error, 's3:ListBucket')}`,
+        );
+        return undefined;
+      })
+    : undefined;
   return {
     reports,
     warnings,
-    whole: targets.gaps.length === 0,
+    whole,
+    unfollowed,
     comparedWith: desired ?? 'a desired version',
   };
 }
 
-export async function scan(instanceIds: string[], options: Options): Promise<ExitCode> {
+export async function scan(instanceIds: string[], options: ScanCommandOptions): Promise<ExitCode> {
   const { terraform } = options;
   const request: ScanRequest = {
     ids: parseInstanceIds(instanceIds),
@@ -68,14 +94,16 @@ export async function scan(instanceIds: string[], options: Options): Promise<Exi
     throw new UserError('Pass --terraform or --desired, not both.');
   }
 
-  const { reports, warnings, whole, comparedWith } =
+  const result =
     terraform === undefined
       ? await scanAgainstSources(options, request)
       : await (await import('../terraform/scan.ts')).scanAgainstCode({ ...options, terraform }, request);
 
+  const { reports, warnings, whole, unfollowed } = result;
   for (const warning of warnings) warn(warning);
   const compared = reports.filter((report) => report.compared).length;
-  if (options.json) printJson({ instances: reports, counts: countStatuses(reports), compared, warnings });
-  else printScan(reports, { all: options.all === true || request.ids.length > 0, comparedWith });
+  if (options.json)
+    printJson({ instances: reports, counts: countStatuses(reports), compared, unfollowed, warnings });
+  else printScan(result, { all: options.all === true || request.ids.length > 0 });
   return exitCodeOf(reports, { whole });
 }

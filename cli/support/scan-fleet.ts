@@ -2,6 +2,7 @@ import { sumBy, uniq } from 'es-toolkit';
 import { type Scanned, type ScanOptions, scanInstances } from '../../core/checks/scan.ts';
 import type { Instance } from '../../core/model/instance.ts';
 import { type Scope, scopeOf } from '../../core/model/scope.ts';
+import { imageWarnings } from './images.ts';
 import { createProgress } from './progress.ts';
 
 /** The instances to judge, and what could not be listed. */
@@ -27,10 +28,14 @@ export async function scanFleet(
     onScanned: () => progress.show(`Scanned ${++done} of ${total} instances`),
     onTrailProblem: (problem) => trailProblems.push(problem),
   };
-  const scanned = await Promise.all(
+  const byRegion = await Promise.all(
     listings.map((listing) => scanInstances(scopeOf(listing), listing.instances, options)),
   ).finally(progress.clear);
 
   const trailWarning = `${uniq(trailProblems).join('; ')}. An edit may show as outdated, and a script that never ran as in-sync.`;
-  return { scanned: scanned.flat(), warnings: trailProblems.length > 0 ? [...gaps, trailWarning] : gaps };
+  const scanned = byRegion.flat();
+  return {
+    scanned,
+    warnings: [...gaps, ...(trailProblems.length > 0 ? [trailWarning] : []), ...imageWarnings(scanned)],
+  };
 }

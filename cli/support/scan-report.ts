@@ -1,5 +1,7 @@
 import { compact, groupBy, uniq } from 'es-toolkit';
 import type { Scanned } from '../../core/checks/scan.ts';
+import { isSensitive, WITHHELD } from '../../core/checks/sensitive.ts';
+import { describeUnfollowed } from '../../core/desired/unfollowed.ts';
 import { trackOf } from '../../core/model/knowledge.ts';
 import { counted } from '../../core/model/plural.ts';
 import type { TagSelector } from '../../core/model/tags.ts';
@@ -28,6 +30,8 @@ export interface ScanResult {
   whole: boolean;
   /** What was desired, such as "the code in infra". */
   comparedWith: string;
+  /** Published sources that no instance follows. Known only from a scan of all that a deployment watches. */
+  unfollowed?: string[];
 }
 
 /** What `--diff` adds to a report. */
@@ -45,12 +49,6 @@ export interface ScanReport extends InstanceReport, Partial<ScanDifference> {
   advice?: Fix;
 }
 
-const WITHHELD: ScanDifference = {
-  diff: '',
-  reasons: ['The user data is sensitive, so it is not shown.'],
-  withheld: 'sensitive',
-};
-
 export function scanReportOf(scanned: Scanned): ScanReport {
   const { desired } = trackOf(scanned.knowledge, scanned.assessment.subject);
   return { ...reportOf(scanned), address: desired?.address ?? null };
@@ -58,13 +56,14 @@ export function scanReportOf(scanned: Scanned): ScanReport {
 
 /** The masked difference between a scanned instance's two `sides`, if it has them. */
 export async function differenceOf(
-  { sides, bytesOf }: Scanned,
-  isSensitive: (contents: UserData[]) => boolean = () => false,
+  { sides, bytesOf, knowledge }: Scanned,
+  holdsSecret: (contents: UserData[]) => boolean = () => false,
 ): Promise<ScanDifference | undefined> {
   if (!sides) return undefined;
   const from = await decode(await bytesOf(sides.from.hash));
   const to = await decode(await bytesOf(sides.to.hash));
-  if (isSensitive([from, to])) return WITHHELD;
+  if (isSensitive(knowledge) || holdsSecret([from, to]))
+    return { diff: '', reasons: [WITHHELD], withheld: 'sensitive' };
   const { diff: text, reasons } = diff(to, from);
   return { diff: text, reasons, sides: describeSides(sides) };
 }
@@ -83,21 +82,25 @@ function printDifferences(reports: ScanReport[]): void {
 }
 
 function printAdvice(reports: ScanReport[]): void {
-  const advised = reports.flatMap(({ advice, address }) => (advice ? { ...advice, address } : []));
+  const advised = reports.flatMap(({ advice }) => advice ?? []);
   for (const [text, alike] of Object.entries(groupBy(advised, ({ text }) => text))) {
-    const lines = uniq(alike.map(({ code, address }) => `  ${oneLine(code ?? address ?? '')}`));
+    const lines = uniq(alike.flatMap(({ code }) => (code ? `  ${oneLine(code)}` : [])));
     console.log(`\n${[oneLine(text), ...lines].join('\n')}`);
   }
 }
 
-export function printScan(reports: ScanReport[], options: { all: boolean; comparedWith: string }): void {
+export function printScan(
+  { reports, comparedWith, unfollowed = [] }: ScanResult,
+  options: { all: boolean },
+): void {
   printDifferences(reports);
   printReports(reports, options);
+  if (unfollowed.length > 0) console.log(oneLine(describeUnfollowed(unfollowed)));
   if (reports.length === 0) return;
   const compared = reports.filter((report) => report.compared).length;
   const rest = compared < reports.length ? `; ${reports.length - compared} not compared with code` : '';
   console.log(
-    `Compared ${compared} of ${counted(reports.length, 'instance')} with ${oneLine(options.comparedWith)}${rest}.`,
+    `Compared ${compared} of ${counted(reports.length, 'instance')} with ${oneLine(comparedWith)}${rest}.`,
   );
   if (reports.some(({ status }) => status === 'unmanaged')) {
     console.log(

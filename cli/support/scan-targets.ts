@@ -83,16 +83,25 @@ export async function desiredFromFile(path: string): Promise<Resolved> {
   return { source: `file:${path}`, kind: 'file', watches: [], version };
 }
 
-/** A scan may read whatever its caller may. Only published names need to know of a deployment. */
-export function scanAccess(scopes: Scope[], bucket: string | undefined): Access {
-  const findBucket = async (): Promise<string> => {
-    try {
-      return await Promise.any(scopes.map(async (scope) => (await readDeployment(scope)).deployment.bucket));
-    } catch {
-      throw new UserError(
-        'This is a published name, but no deployment could be read in the scanned Regions. Pass --bucket, or add its home Region.',
-      );
-    }
-  };
-  return { ownBucket: once(async () => bucket ?? findBucket()) };
+/** The deployment whose home is one of these Regions, if there is one and the caller may read it. A scan needs none. */
+export const findDeployment = (scopes: Scope[]) =>
+  Promise.any(scopes.map((scope) => readDeployment(scope))).catch(() => undefined);
+
+/**
+ * A scan may read whatever its caller may. Published names and bindings are in a deployment's bucket. Without
+ * `readsBindings`, the deployment is looked for only if an instance has a published name.
+ */
+export async function scanAccess(
+  scopes: Scope[],
+  { bucket, readsBindings }: { bucket?: string; readsBindings: boolean },
+): Promise<Access> {
+  const findBucket = once(async () => bucket ?? (await findDeployment(scopes))?.deployment.bucket);
+  async function ownBucket(): Promise<string> {
+    const found = await findBucket();
+    if (found) return found;
+    throw new UserError(
+      'This is a published name, but no deployment could be read in the scanned Regions. Pass --bucket, or add its home Region.',
+    );
+  }
+  return { ownBucket, readsBindings: readsBindings && (await findBucket()) !== undefined };
 }

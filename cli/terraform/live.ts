@@ -1,11 +1,11 @@
-import { keyBy, partition, uniq } from 'es-toolkit';
+import { keyBy, partition, sortBy, uniq } from 'es-toolkit';
 import { createResolver, type Resolution, type Resolver } from '../../core/desired/resolver.ts';
 import { UserError } from '../../core/model/errors.ts';
 import type { Instance } from '../../core/model/instance.ts';
 import { matchesAll } from '../../core/model/tags.ts';
-import { textsOf } from '../../core/terraform/content-review.ts';
 import type { Rendering } from '../../core/terraform/render/render.ts';
 import type { RenderedResource, Wanted } from '../../core/terraform/render/resources.ts';
+import { holdsSecret } from '../../core/terraform/secrets.ts';
 import type { UserData } from '../../core/userdata/types.ts';
 import { chosenRegion } from '../support/connect.ts';
 import type { ScanTargets } from '../support/scan-fleet.ts';
@@ -46,7 +46,7 @@ async function findInRegion(region: string, resources: RenderedResource[], { ids
   const stateIds = resources.some(({ kind }) => kind === 'group') ? [] : resources.map(({ id }) => id);
   const { instances: live, failure } = await listInstances({ region }, ids.length > 0 ? ids : stateIds, {});
 
-  const resolver = createResolver({ region }, scanAccess([{ region }], undefined));
+  const resolver = createResolver({ region }, await scanAccess([{ region }], { readsBindings: false }));
   const found: (Managed & { instance: Instance })[] = [];
   for (const instance of live.filter((each) => matchesAll(each.tags, tags))) {
     const resource = byId[`instance ${instance.instanceId}`] ?? byId[`group ${instance.groupName}`];
@@ -106,7 +106,7 @@ export async function findLive(rendering: Rendering, narrowing = EVERYTHING): Pr
   return {
     listings: results.map((each) => ({
       region: each.region,
-      instances: each.found.map(({ instance }) => instance),
+      instances: sortBy(each.found, [({ resource }) => resource.address]).map(({ instance }) => instance),
     })),
     gaps,
     managed: ({ instanceId }) => byInstance[instanceId] as Managed,
@@ -117,6 +117,4 @@ export async function findLive(rendering: Rendering, narrowing = EVERYTHING): Pr
 export const sensitiveTest =
   ({ secrets }: Rendering, { wanted }: Managed) =>
   (sides: UserData[]): boolean =>
-    !('sensitive' in wanted) ||
-    wanted.sensitive ||
-    sides.flatMap(textsOf).some((text) => secrets.some((secret) => text.includes(secret)));
+    'problem' in wanted || wanted.sensitive || sides.some((side) => holdsSecret(side, secrets));

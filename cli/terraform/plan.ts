@@ -76,7 +76,8 @@ export async function reviewWithCode(
   const resources = rendering.resources.filter((resource) => !isCaughtUp(resource));
   const fleet = await findLive({ ...rendering, resources });
   const { scanned } = await scanFleet(fleet, {
-    access: scanAccess(fleet.listings, undefined),
+    // Bindings, where there are any, remember that an earlier version was sensitive.
+    access: await scanAccess(fleet.listings, { readsBindings: true }),
     readsPerSecond: DEFAULT_READS_PER_SECOND,
     overrideFor: (instance) => fleet.managed(instance).resolution,
   });
@@ -84,7 +85,13 @@ export async function reviewWithCode(
   const notes = await Promise.all(
     scanned.map((each) => noteFor(each, fleet.managed(each.instance), rendering)),
   );
-  const review = await reviewPlan(plan, { ...settings, sensitive: sensitiveAddresses(rendering.resources) });
+  const review = await reviewPlan(plan, {
+    ...settings,
+    sensitive: sensitiveAddresses(rendering.resources),
+    rendered: rendering.resources.flatMap(({ wanted }) =>
+      'bytes' in wanted && !wanted.sensitive ? [wanted.bytes] : [],
+    ),
+  });
   const isWhole = fleet.gaps.length === 0 && notes.flat().every(({ kind }) => kind !== 'unknown');
   const codeCompared = isWhole ? 'all' : 'some';
   return { parsed: plan, review: { ...review, notes: [...review.notes, ...notes.flat()], codeCompared } };

@@ -21,7 +21,8 @@ export async function scanAgainstCode(options: TerraformOptions, request: ScanRe
   const { project } = rendering;
   const fleet = await findLive(rendering, request);
   const { scanned, warnings } = await scanFleet(fleet, {
-    access: scanAccess(fleet.listings, request.bucket),
+    // Bindings, where there are any, remember that an earlier version was sensitive.
+    access: await scanAccess(fleet.listings, { bucket: request.bucket, readsBindings: request.withDiffs }),
     readsPerSecond: request.readsPerSecond,
     overrideFor: (instance) => fleet.managed(instance).resolution,
   });

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { examples, JSON_OPTION, run, withAws, withFilters } from './shared.ts';
+import { withTerraform } from './terraform.ts';
 
 function deciding(command: Command): Command {
   return withFilters(withAws(command))
@@ -12,19 +13,26 @@ function deciding(command: Command): Command {
 export function addFindingCommands(program: Command): void {
   program.commandsGroup('Desired versions and findings:');
 
-  withAws(program.command('publish'))
-    .description('make a file the desired version of a name')
-    .argument('<name>', 'what instances are tagged with')
+  withTerraform(
+    withAws(program.command('publish')),
+    "publish the code's user data for each instance in this folder's state",
+  )
+    .description('make a file, or what Terraform code gives, the desired version')
+    .argument('[name]', 'what instances are tagged with')
     .argument('[file]', 'the rendered user data; - for standard input')
     .option('--release <name>', 'findings of one release share one message')
     .option('--address <address>', 'the Terraform resource address, for -replace advice')
     .option('--rollback', 'publish the previous content again')
     .option('--script', "it is a thin bootstrap's script, with no 16 KB limit")
-    .option('--force', 'publish in spite of lint errors')
+    .option(
+      '--force',
+      "publish in spite of lint errors; with --terraform, take over another state's instances",
+    )
     .option(...JSON_OPTION)
     .addHelpText(
       'after',
       examples(
+        'userdata-drift publish --terraform envs/prod --var-file prod.tfvars',
         'userdata-drift publish web user-data.sh --release v42',
         'userdata-drift publish web --rollback',
       ),

@@ -8,7 +8,8 @@ import { type Content, contentAttributes, contentByHash, currentContent, planned
 import { nodeGroupProblems } from './node-groups.ts';
 import type { Plan, Resource } from './plan.ts';
 import type { RelatedResources } from './related-resources.ts';
-import { isNodeGroup, isSensitive, valueAt } from './resource.ts';
+import { isNodeGroup, isSensitive } from './resource.ts';
+import { holdsSecret, secretsOf } from './secrets.ts';
 import type { ContentReview } from './types.ts';
 
 /** Gives `undefined` when the resource's content stays the same. */
@@ -21,10 +22,9 @@ export interface ReviewOptions {
   ignored?: ReadonlySet<string>;
   /** The addresses of resources whose user data is sensitive, though the plan may not mark it. */
   sensitive?: ReadonlySet<string>;
+  /** User data that the code gives, for a plan that holds only its hash. */
+  rendered?: Uint8Array[];
 }
-
-/** Shorter values, such as "1" or "true", would turn up in any script by chance. */
-export const MIN_SECRET_LENGTH = 6;
 
 /**
  * A few seconds of diffing and linting, in the units of `workIn`: enough for 150 different cloud-configs
@@ -36,26 +36,6 @@ const WORK_LIMIT = 5_000_000;
 function workIn({ text, parts }: UserData): number {
   return 1500 + text.length * (parts.some(({ value }) => value !== undefined) ? 5 : 1);
 }
-
-export function stringsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
-}
-
-/** The values of sensitive variables. They lose their mark in a data source such as `cloudinit_config`, so content is searched for them. */
-function sensitiveVariables(plan: Plan): string[] {
-  return Object.entries(plan.variables ?? {})
-    .filter(([name]) => valueAt(plan.configuration, `root_module.variables.${name}.sensitive`) === true)
-    .flatMap(([, variable]) => stringsIn(variable.value))
-    .flatMap((value) => value.split('\n').map((line) => line.trim()))
-    .filter((line) => line.length >= MIN_SECRET_LENGTH);
-}
-
-export const textsOf = (data: UserData): string[] => [
-  data.text,
-  ...data.parts.map((part) => part.text),
-  ...(data.inner ? textsOf(data.inner) : []),
-];
 
 /** A problem of sensitive content, without its message, which may name a key or a part of it. */
 const withoutDetail = ({ rule, severity }: Problem): Problem => ({
@@ -75,10 +55,10 @@ function lintFor(resource: Resource, data: UserData): Problem[] {
 export function contentReviewer(
   plan: Plan,
   related: RelatedResources,
-  { workLimit = WORK_LIMIT, ignored, sensitive }: ReviewOptions,
+  { workLimit = WORK_LIMIT, ignored, sensitive, rendered }: ReviewOptions,
 ): ContentReviewer {
-  const secrets = sensitiveVariables(plan);
-  const knownContent = once(() => contentByHash(plan));
+  const secrets = once(() => secretsOf(plan));
+  const knownContent = once(() => contentByHash(plan, rendered));
   const reviews = new Map<string, ContentReview>();
   /** How each planned content is packaged, by SHA-1. */
   const packagings = new Map<string | undefined, Pick<UserData, 'format' | 'gzip'>>();
@@ -94,8 +74,7 @@ export function contentReviewer(
   async function review(resource: Resource, isMarked: boolean, before: Content, after?: Content) {
     const current = await read(before);
     const planned = await read(after);
-    const texts = [current, planned].flatMap((data) => (data ? textsOf(data) : []));
-    const isSecret = isMarked || secrets.some((secret) => texts.some((text) => text.includes(secret)));
+    const isSecret = isMarked || [current, planned].some((data) => data && holdsSecret(data, secrets()));
 
     const result: ContentReview = { diff: '', problems: planned ? lintFor(resource, planned) : [] };
     if (planned) {

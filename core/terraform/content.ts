@@ -118,8 +118,8 @@ function* attributeValues(resources: Resource[]): Generator<unknown> {
   }
 }
 
-/** Content that the plan holds in the clear somewhere, by SHA-1: often what a provider 5 hash stands for. */
-export function contentByHash(plan: Plan): Map<string, Content> {
+/** Content that was `rendered`, or that the plan holds in the clear, by SHA-1: often what a provider 5 hash stands for. */
+export function contentByHash(plan: Plan, rendered: Uint8Array[] = []): Map<string, Content> {
   const values = new Set([
     ...literals(plan.configuration?.root_module),
     ...renderings(valueAt(plan.prior_state, 'values.root_module')),
@@ -129,5 +129,5 @@ export function contentByHash(plan: Plan): Map<string, Content> {
     .filter((value) => typeof value === 'string')
     .filter((value) => !isHash(value))
     .map(fromString);
-  return new Map(contents.map((content) => [content.sha1, content]));
+  return new Map([...contents, ...rendered.map(fromBytes)].map((content) => [content.sha1, content]));
 }

@@ -13,7 +13,7 @@ export const ignoring = (resource: Resource, attributes: string[]) =>
   lifecycle(resource, `ignore_changes = [${attributes.join(', ')}]`);
 
 export const ignoreUserData = (resource: Resource): Fix => ({
-  text: 'To leave the instance alone, ignore the user data, and publish it with the userdata-drift module so that the difference is still reported:',
+  text: 'To leave the instance alone, ignore the user data. "scan --terraform" and "publish --terraform" still report the difference:',
   code: ignoring(resource, USER_DATA_ATTRIBUTES),
 });
 

@@ -1,26 +1,19 @@
-import { execFileSync } from 'node:child_process';
-import { lstatSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { lstatSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { byAddress, startAccount } from './account.ts';
-import { workspace } from './tofu.ts';
+import { applyEstate, FOLLOW_THE_RELEASE, matrix, SECRETS } from './apply-estate.ts';
 
-const FOLLOW_THE_RELEASE = [
-  'aws_autoscaling_group.queue',
-  'aws_instance.abroad',
-  'aws_instance.database',
-  'aws_instance.json[0]',
-  'aws_instance.overridden',
-  'aws_instance.templated',
-  'aws_instance.web["a"]',
-  'aws_instance.web["b \\"c\\""]',
-  'aws_spot_instance_request.batch',
-  'module.downloaded.aws_instance.this',
-  'module.worker["x"].aws_instance.counted[0]',
-  'module.worker["x"].aws_instance.counted[1]',
-  'module.worker["x"].aws_instance.gzipped',
-];
-const SECRETS = /correct-horse|battery-staple|zq7/;
+const READER = {
+  user: 'reader',
+  policy: [
+    {
+      Effect: 'Allow',
+      Action: ['ec2:Describe*', 'autoscaling:Describe*', 'cloudtrail:LookupEvents'],
+      Resource: '*',
+    },
+  ],
+};
 
 const statuses = (status) => ({
   ...Object.fromEntries(FOLLOW_THE_RELEASE.map((address) => [address, status])),
@@ -31,30 +24,16 @@ const statuses = (status) => ({
 const snapshot = (folder) =>
   readdirSync(folder, { recursive: true }).map((path) => [path, lstatSync(join(folder, path)).mtimeMs]);
 
-describe.each([
-  ['tofu', '6'],
-  ['tofu', '5'],
-  ['terraform', '6'],
-  ['terraform', '5'],
-])('an unedited estate, with %s and provider %s', (program, provider) => {
+describe.each(matrix(0))('an unedited estate, with %s and provider %s', (program, provider) => {
   let account;
   let tofu;
   const cli = (command, ...args) =>
-    account.cli(tofu, [command, '--terraform', 'envs/prod', '--binary', program, ...args]);
+    account.cli(tofu, [command, '--terraform', 'envs/prod', '--binary', program, ...args], { as: READER });
 
   beforeAll(async () => {
     account = await startAccount();
-    tofu = workspace(account, 'test/terraform/estate', 'envs/prod', { program, provider });
-    const downloaded = join(tofu.root, 'downloaded');
-    const git =
-      'git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm module';
-    execFileSync('sh', ['-c', git], { cwd: downloaded });
-    const main = join(tofu.folder, 'main.tf');
-    writeFileSync(main, readFileSync(main, 'utf8').replace('DOWNLOADED', downloaded));
+    tofu = await applyEstate(account, program, provider);
     writeFileSync(join(tofu.folder, 'one.tfvars'), 'release = "1"\n');
-    await tofu.run(['get']);
-    await tofu.run(['workspace', 'new', 'prod']);
-    await tofu.apply({ release: '1' });
   });
   afterAll(() => account.stop());
 
@@ -101,7 +80,7 @@ describe.each([
     expect(result.stdout + result.stderr).not.toMatch(SECRETS);
 
     expect(reports['aws_instance.web["a"]'].advice.code).toBe(
-      `TF_WORKSPACE=prod ${program} -chdir=envs/prod apply -var=release=... -var=word=... -var=ami=... -replace='aws_instance.web["a"]'`,
+      `TF_WORKSPACE=prod ${program} -chdir=envs/prod apply -var=release=<value> -var=word=<value> -var=ami=<value> -replace='aws_instance.web["a"]'`,
     );
     expect(JSON.stringify(reports['aws_instance.database'].advice)).not.toContain('-replace');
     expect(reports['aws_autoscaling_group.queue'].advice).toEqual({
@@ -124,10 +103,17 @@ describe.each([
     );
     const result = await cli('plan', plan, '--fail-on', 'outdated', '--json');
 
-    const { notes, codeCompared } = result.json();
+    const { changes, notes, codeCompared } = result.json();
+    // Provider 5 plans only a hash, so this takes the rendered content.
+    expect(changes.find(({ address }) => address === replaced[0]).timing).toBe('once');
     const outdated = notes.filter(({ kind }) => kind === 'outdated').map(({ address }) => address);
     expect(outdated.sort()).toEqual(FOLLOW_THE_RELEASE.filter((address) => !replaced.includes(address)));
     expect({ code: result.code, codeCompared }).toEqual({ code: 1, codeCompared: 'all' });
     expect(result.stdout + result.stderr).not.toMatch(SECRETS);
+
+    // The replaced instance's secret lost its mark in a data source, and no variable holds it.
+    const alone = await account.cli(tofu, ['plan', plan]);
+    expect(alone.stdout).toContain('The user data is sensitive');
+    expect(alone.stdout).not.toMatch(SECRETS);
   });
 });

@@ -70,6 +70,7 @@ test('what cannot be rendered is unknown, with its cause, beside what can', asyn
     waiting: 'terraform_data.new.output',
     terminated: '1',
     reads_a_file: 'file(format("%s/one", local.here))',
+    lists_files: 'length(fileset(path.module, "**/*.sh"))',
   };
   const names = [...Object.keys(later), 'removed', 'unparsed'];
   const tofu = project({ 'main.tf': names.map((name) => instance(name, '1')).join('') });
@@ -79,10 +80,21 @@ test('what cannot be rendered is unknown, with its cause, beside what can', asyn
   await account.ec2.terminate(resources.find(({ name }) => name === 'terminated').instances[0].attributes.id);
   write(tofu, {
     one: '1',
+    'scripts/boot/a.sh': '',
+    'off.tf': `resource "aws_instance" "off" {
+      user_data = var.nothing.name
+      ami       = "ami-12c6146b"
+      instance_type = "t3.micro"
+      lifecycle { enabled = var.nothing != null }
+    }`,
     'main.tf': Object.entries(later)
       .map(([name, value]) => instance(name, value))
       .join(''),
-    'more.tf': `resource "terraform_data" "new" { input = 1 }
+    'more.tf': `variable "nothing" {
+        type    = object({ name = string })
+        default = null
+      }
+      resource "terraform_data" "new" { input = 1 }
       locals {
         here     = abspath(path.module)
         checkout = md5(local.here)
@@ -104,9 +116,10 @@ test('what cannot be rendered is unknown, with its cause, beside what can', asyn
     'aws_instance.removed': unknown('the code does not declare it'),
     'aws_instance.unparsed': unknown('cannot read'),
     'aws_instance.reads_a_file': ['in-sync', true, expect.any(String)],
+    'aws_instance.lists_files': ['in-sync', true, expect.any(String)],
   });
   expect(warnings).toEqual([expect.stringMatching(/aws_instance.terminated .* is not live in us-east-1/)]);
-  expect({ code: result.code, compared }).toEqual({ code: 2, compared: 1 });
+  expect({ code: result.code, compared }).toEqual({ code: 2, compared: 2 });
 });
 
 test('an initialized folder is read with the program that initialized it, while another holds the lock', async () => {

@@ -1,45 +1,37 @@
+import { relative } from 'node:path';
 import { quote } from 'shlex';
+import { obstaclesToReplacing, replaceAdvice } from '../../desired/replace-advice.ts';
 import type { Fix } from '../types.ts';
 import type { Project } from './project.ts';
 import type { RenderedResource, Wanted } from './resources.ts';
-import { toShownArguments } from './variables.ts';
 
-/** An apply of this folder and workspace, which works from where the user ran us. */
-function applyCommand(project: Project, ...flags: string[]): string {
-  const { folder, root, workspace, program, variables, isTerragrunt } = project;
-  const start = isTerragrunt
-    ? ['terragrunt']
-    : [program.command, ...(folder === '.' ? [] : [`-chdir=${folder}`])];
-  const words = [...start, 'apply', ...toShownArguments(variables, root), ...flags];
+/** An apply of this folder and workspace, with its variables, to paste in a shell. */
+export function applyCommand({ folder, root, workspace, program, variables, isTerragrunt }: Project): string {
   const selection = workspace === 'default' ? [] : [`TF_WORKSPACE=${quote(workspace)}`];
-  return [...selection, ...words.map((word) => word.replace(/(?<=^-[\w-]+=).+|^[^-].*/s, quote))].join(' ');
+  const folderFlag = (name: string) => (folder === '.' ? [] : [`${name}=${quote(folder)}`]);
+  const command = isTerragrunt
+    ? ['terragrunt', 'apply', ...folderFlag('--working-dir')]
+    : [quote(program.command), ...folderFlag('-chdir'), 'apply'];
+  // A value may be a secret. Its placeholder is unquoted, so that a shell refuses the command until it is filled in.
+  const flags = variables.map(({ flag, value }) =>
+    flag === 'var'
+      ? `-var=${quote(value.slice(0, value.indexOf('=')))}=<value>`
+      : `-var-file=${quote(relative(root, value))}`,
+  );
+  return [...selection, ...command, ...flags].join(' ');
 }
-
-function replacement(resource: RenderedResource, project: Project): Fix {
-  if (resource.preventsDestroy) {
-    return {
-      text: 'It has prevent_destroy, so Terraform will not replace it. Make the change on the instance itself, or deploy userdata-drift and approve a remedy.',
-    };
-  }
-  const first = resource.hasTerminationProtection ? ' Turn disable_api_termination off first.' : '';
-  return {
-    text: `Replacing it runs the code's user data, and erases its root volume.${first}`,
-    code: applyCommand(project, `-replace=${resource.address}`),
-  };
-}
-
-const refresh = ({ id, region = '' }: RenderedResource): Fix => ({
-  text: "An instance refresh replaces the group's members.",
-  code: `aws autoscaling start-instance-refresh --region ${region} --auto-scaling-group-name ${quote(id)}`,
-});
 
 /** How to get the code's user data to run on a resource's instances. */
 export function adviceFor(resource: RenderedResource, wanted: Wanted, project: Project): Fix {
-  const fix = resource.kind === 'group' ? refresh(resource) : replacement(resource, project);
   const template = 'template' in wanted ? wanted.template : undefined;
-  if (!template) return fix;
-  const first = template.ignoresUserData
-    ? `${template.address} ignores changes to its user data: take that out of ignore_changes, and apply.`
-    : `Apply any pending change to ${template.address} first.`;
-  return { ...fix, text: `${first} ${fix.text}` };
+  if (resource.kind === 'instance') {
+    return replaceAdvice({ ...resource, template, applyCommand: applyCommand(project) });
+  }
+  const first = obstaclesToReplacing({ address: resource.address, template });
+  if (template && first.length === 0) first.push(`Apply any pending change to ${template.address} first.`);
+  const where = resource.region ? ` --region ${resource.region}` : '';
+  return {
+    text: [...first, "An instance refresh replaces the group's members."].join(' '),
+    code: `aws autoscaling start-instance-refresh${where} --auto-scaling-group-name ${quote(resource.id)}`,
+  };
 }

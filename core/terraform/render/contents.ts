@@ -1,8 +1,8 @@
 import { isEqual, memoize } from 'es-toolkit';
 import { decode } from '../../userdata/decode.ts';
 import { bytesOfArgument } from '../content.ts';
-import { textsOf } from '../content-review.ts';
 import { isMarked, listOf, USER_DATA_ATTRIBUTES, valueAt } from '../resource.ts';
+import { textsOf } from '../secrets.ts';
 import type { Configuration, Declaration } from './configuration.ts';
 import { type Dependencies, dependenciesOf } from './dependencies.ts';
 import { type ProbedPlan, type StateResource, withoutKeys } from './probed-plan.ts';
@@ -11,6 +11,7 @@ import type { Sensitivity } from './sensitive.ts';
 /** Why the code's user data is not known: the cause, then the fix. */
 export interface Unrendered {
   problem: string;
+  sensitive?: boolean;
 }
 
 /** The user data that one resource's own arguments give. No bytes if it sets none. */
@@ -52,11 +53,9 @@ export function whyNotRendered(resource: StateResource, configuration: Configura
   if (['delete', 'forget'].includes(resource.planned?.change.actions.join() ?? '')) {
     return 'It is in the state, but the code does not declare it with these variables. Check --var and --var-file, or apply.';
   }
-  const isDamaged =
-    configuration.get(resource.moduleKey)?.hasDamagedOverride ||
-    declarationOf(resource, configuration).some(({ damaged }) => damaged);
-  return isDamaged
-    ? 'Its block, or an override file beside it, uses syntax that userdata-drift cannot read, such as the number 1e3. Write that another way.'
+  // A mistake of the parser can swallow the blocks that follow it, so any file of the module may be the cause.
+  return configuration.get(resource.moduleKey)?.files.some(({ damaged }) => damaged)
+    ? 'Its file, or an override file beside it, uses syntax that userdata-drift cannot read, such as the number 1e3. Write that another way.'
     : 'The plan left it out. Take -target and -exclude out of TF_CLI_ARGS.';
 }
 
@@ -96,24 +95,24 @@ export function contentReader(
   }
 
   return async (resource) => {
-    const problem = whyNotRendered(resource, configuration);
-    if (problem) return { problem };
     const dependencies = dependenciesOfBlock(resource);
+    const isMarkedSensitive = sensitivity.isSensitive(resource, dependencies);
+    const unrendered = (problem: string) => ({ problem, sensitive: isMarkedSensitive });
+    const problem = whyNotRendered(resource, configuration);
+    if (problem) return unrendered(problem);
     const isUnknown = (name: string) => isMarked(resource.probe?.change.after_unknown, `defaults.${name}`);
-    if (USER_DATA_ATTRIBUTES.some(isUnknown)) return { problem: whyUnknown(dependencies, plan) };
+    if (USER_DATA_ATTRIBUTES.some(isUnknown)) return unrendered(whyUnknown(dependencies, plan));
 
     const argument = String(argumentsOf(resource).find((value) => (value ?? '') !== '') ?? '');
     const text = await decodedText(argument);
     if (dependencies.functions.has('plantimestamp') || (plan.timestamp && text.includes(plan.timestamp))) {
-      return { problem: changesEachTime('plantimestamp') };
+      return unrendered(changesEachTime('plantimestamp'));
     }
     // A path that is hashed or reworded does not show in the text, but does show in a second plan.
     if (text.includes(marker) || (dependencies.usesLocation && (await variesWithLocation(resource)))) {
-      return { problem: DEPENDS_ON_LOCATION };
+      return unrendered(DEPENDS_ON_LOCATION);
     }
-    const sensitive =
-      sensitivity.isSensitive(resource, dependencies) ||
-      sensitivity.values.some((value) => text.includes(value));
+    const sensitive = isMarkedSensitive || sensitivity.values.some((value) => text.includes(value));
     return { bytes: bytesOfArgument(argument), sensitive };
   };
 }

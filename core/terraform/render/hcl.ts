@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { isPlainObject, once } from 'es-toolkit';
 import { Language, type Node, Parser } from 'web-tree-sitter';
-import { stringsIn } from '../content-review.ts';
+import { stringsIn } from '../secrets.ts';
 
 /** The value of an argument, as it is written. Only Terraform evaluates it. */
 export interface Expression {

@@ -76,9 +76,12 @@ function probeOf(declaration: Declaration, shape: Shape): object {
       ? argumentOf(declaration, String(name))?.json
       : `\${${blockList(declaration, String(name), inner)}}`,
   );
+  const enabled = argumentOf(lifecycleOf(declaration), 'enabled');
   return {
     count: argumentOf(declaration, 'count')?.json,
     for_each: argumentOf(declaration, 'for_each')?.json,
+    // OpenTofu's alternative to a count of 0 or 1.
+    lifecycle: enabled && { enabled: enabled.json },
     backend: 'local',
     // One unknown value keeps the data source from being read, and puts its arguments in the plan.
     // biome-ignore lint/suspicious/noTemplateCurlyInString: a Terraform template

@@ -24,12 +24,16 @@ export interface RenderedResource {
   /** The instance's id, or the group's name. */
   id: string;
   region?: string;
+  account?: string;
   wanted: Wanted;
   /** For a group with mixed instances: the types that have a template of their own. */
   wantedByType: Map<string, Wanted>;
   preventsDestroy: boolean;
   hasTerminationProtection: boolean;
 }
+
+export const hasSensitiveUserData = ({ wanted, wantedByType }: RenderedResource): boolean =>
+  [wanted, ...wantedByType.values()].some(({ sensitive }) => sensitive);
 
 const text = z.coerce.string().nullish();
 
@@ -70,7 +74,7 @@ export function renderedResources(
   async function fromTemplateInCode(template: StateResource): Promise<Wanted> {
     const content = await contentOf(template);
     if ('problem' in content)
-      return { problem: `It is launched from ${template.address}. ${content.problem}` };
+      return { ...content, problem: `It is launched from ${template.address}. ${content.problem}` };
     const ignored = argumentOf(lifecycle(template), 'ignore_changes')?.text ?? '';
     return {
       ...content,
@@ -148,6 +152,7 @@ export function renderedResources(
       kind: isGroup ? 'group' : 'instance',
       id: String((type === 'aws_spot_instance_request' ? values.spot_instance_id : values.id) ?? ''),
       region: regionOf(resource),
+      account: /:(\d{12}):/.exec(String(values.arn))?.[1],
       wanted: await (isGroup ? wantedByGroup(resource) : wantedByInstance(resource)),
       wantedByType: await wantedByType(resource),
       preventsDestroy: isSwitchedOn(lifecycle(resource), 'prevent_destroy'),

@@ -1,6 +1,6 @@
-import { groupBy, uniq } from 'es-toolkit';
-import { MIN_SECRET_LENGTH, stringsIn } from '../content-review.ts';
+import { groupBy } from 'es-toolkit';
 import { isMarked, USER_DATA_ATTRIBUTES } from '../resource.ts';
+import { markedStrings, toSecrets } from '../secrets.ts';
 import { type Configuration, isSwitchedOn } from './configuration.ts';
 import type { Dependencies } from './dependencies.ts';
 import { type ProbedPlan, type StateResource, withoutKeys } from './probed-plan.ts';
@@ -10,12 +10,6 @@ export interface Sensitivity {
   /** Values to look for in user data, whether it is the code's or an instance's. */
   values: string[];
   isSensitive(resource: StateResource, dependencies: Dependencies): boolean;
-}
-
-function markedStrings(value: unknown, marks: unknown): string[] {
-  if (marks === true) return stringsIn(value);
-  if (typeof marks !== 'object' || marks === null) return [];
-  return Object.entries(marks).flatMap(([key, inner]) => markedStrings(Object(value)[key], inner));
 }
 
 export function sensitivityOf(plan: ProbedPlan, configuration: Configuration): Sensitivity {
@@ -32,13 +26,11 @@ export function sensitivityOf(plan: ProbedPlan, configuration: Configuration): S
     })),
   ];
   const byBlock = groupBy(marked, ({ address }) => withoutKeys(address));
-  const variableLines = Object.entries(plan.variables)
+  const variableValues = Object.entries(plan.variables)
     .filter(([name]) =>
       isSwitchedOn(configuration.get('')?.declarations.get(`var.${name}`) ?? [], 'sensitive'),
     )
-    .flatMap(([, value]) => stringsIn(value))
-    .flatMap((value) => value.split('\n'));
-  const strings = [...variableLines, ...marked.flatMap(({ values, marks }) => markedStrings(values, marks))];
+    .map(([, value]) => value);
 
   /** Whether the user data comes through a data source, or the like, that holds something sensitive. */
   const isDerivedFromSecret = ({ resources }: Dependencies) =>
@@ -49,7 +41,10 @@ export function sensitivityOf(plan: ProbedPlan, configuration: Configuration): S
     );
 
   return {
-    values: uniq(strings.map((value) => value.trim())).filter(({ length }) => length >= MIN_SECRET_LENGTH),
+    values: toSecrets(
+      variableValues,
+      marked.flatMap(({ values, marks }) => markedStrings(values, marks)),
+    ),
     isSensitive: ({ probe, sensitive_values }, dependencies) =>
       USER_DATA_ATTRIBUTES.some(
         (name) =>

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { uniq } from 'es-toolkit';
 import { UserError } from '../../model/errors.ts';
 import { type Configuration, isSwitchedOn, readHcl } from './configuration.ts';
@@ -30,12 +30,6 @@ export function checkedVariables(flags: VariableFlag[], root: string): VariableF
 }
 
 export const toArguments = (flags: VariableFlag[]) => flags.map(({ flag, value }) => `-${flag}=${value}`);
-
-/** The flags for a command that is shown to the user, to run in `root`. A value may be a secret, so it is left out. */
-export const toShownArguments = (flags: VariableFlag[], root: string) =>
-  flags.map(({ flag, value }) =>
-    flag === 'var' ? `-var=${value.split('=')[0]}=...` : `-var-file=${relative(root, value)}`,
-  );
 
 const literalsIn = (expression: Expression | undefined): string[] =>
   expression?.trees().flatMap((tree) => tree.descendantsOfType('template_literal').map(({ text }) => text)) ??

@@ -11,9 +11,11 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { applyCommand } from '../../../core/terraform/render/advice.ts';
 import { installedModules, readConfiguration } from '../../../core/terraform/render/configuration.ts';
 import { dependenciesOf } from '../../../core/terraform/render/dependencies.ts';
 import { loadParser } from '../../../core/terraform/render/hcl.ts';
+import { stateLocation } from '../../../core/terraform/render/identity.ts';
 import { createMirror } from '../../../core/terraform/render/mirror.ts';
 import { probeFiles } from '../../../core/terraform/render/probes.ts';
 
@@ -111,4 +113,34 @@ test("a write in the mirror never reaches a linked module, an archive or the bac
   mirror.write(join(root, written[0]), 'changed');
   for (const path of written) writeFileSync(mirror.pathOf(join(root, path)), 'changed');
   expect(written.map((path) => readFileSync(join(root, path), 'utf8'))).toEqual([archive, archive, archive]);
+});
+
+test('a state is located alike from any checkout and by any caller, and apart from one that was split off it', () => {
+  function locate(folder, backend?) {
+    const checkout = temporaryFolder();
+    const [root, dataFolder] = [join(checkout, folder), join(checkout, folder, '.terraform')];
+    for (const path of [join(checkout, '.git'), dataFolder]) mkdirSync(path, { recursive: true });
+    if (backend) writeFileSync(join(dataFolder, 'terraform.tfstate'), JSON.stringify({ backend }));
+    return stateLocation({ root, dataFolder });
+  }
+  const s3 = (config) => ({ type: 's3', config: { bucket: 'state', key: 'web', ...config } });
+  const http = (address) => ({ type: 'http', config: { address } });
+
+  expect(locate('web')).toEqual(
+    locate('web/.terragrunt-cache/a/b', { type: 'local', config: { path: '/a' } }),
+  );
+  expect(locate('web')).not.toEqual(locate('db'));
+  expect(locate('web', s3({ profile: 'me' }))).toEqual(locate('renamed', s3({ profile: null })));
+  expect(locate('web', s3({}))).not.toEqual(locate('web', s3({ key: 'db' })));
+  expect(locate('web', http('https://a:b@example.com/web'))).toEqual(
+    locate('web', http('https://example.com/web')),
+  );
+  expect(locate('web', http('https://example.com/web'))).not.toEqual(
+    locate('web', http('https://example.com/db')),
+  );
+});
+
+test("a Terragrunt unit's apply names its folder", () => {
+  const unit = { folder: 'live/my web', root: '/', workspace: 'default', variables: [], isTerragrunt: true };
+  expect(applyCommand(unit)).toBe("terragrunt apply --working-dir='live/my web'");
 });

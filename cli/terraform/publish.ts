@@ -1,0 +1,141 @@
+import { groupBy, partition, uniq } from 'es-toolkit';
+import { readCaller } from '../../core/aws/caller.ts';
+import { type BindResult, bindInstances } from '../../core/desired/bind.ts';
+import { counted } from '../../core/model/plural.ts';
+import type { Service } from '../../core/store/service.ts';
+import { applyCommand } from '../../core/terraform/render/advice.ts';
+import { asColleaguesRunIt, stateIdentity, stateName } from '../../core/terraform/render/identity.ts';
+import type { TerraformOptions } from '../../core/terraform/render/project.ts';
+import { render, requireInstances } from '../../core/terraform/render/render.ts';
+import { hasSensitiveUserData, type RenderedResource } from '../../core/terraform/render/resources.ts';
+import { decode } from '../../core/userdata/decode.ts';
+import { sha256 } from '../../core/userdata/hash.ts';
+import { lint } from '../../core/userdata/lint.ts';
+import { type AwsOptions, openService, warn } from '../support/connect.ts';
+import { EXIT, type ExitCode } from '../support/exit.ts';
+import { oneLine } from '../support/table.ts';
+import { printJson } from '../support/terminal.ts';
+import { withProject } from './open.ts';
+
+interface PublishCodeOptions extends AwsOptions, TerraformOptions {
+  release?: string;
+  force?: boolean;
+  json?: boolean;
+}
+
+const hashOf = ({ wanted }: RenderedResource) => ('bytes' in wanted ? sha256(wanted.bytes) : null);
+
+const problemOf = ({ wanted }: RenderedResource) => ('problem' in wanted ? wanted.problem : null);
+
+/** One warning for each sentence that `describe` gives, headed by the resources that it is true of. */
+function warningsAbout(
+  resources: RenderedResource[],
+  describe: (resource: RenderedResource) => string | null | undefined,
+): string[] {
+  const described = resources.flatMap((resource) => {
+    const sentence = describe(resource);
+    return sentence ? { address: resource.address, sentence } : [];
+  });
+  return Object.entries(groupBy(described, ({ sentence }) => sentence)).map(
+    ([sentence, [first, ...others]]) =>
+      `${first?.address}${others.length > 0 ? ` and ${others.length} more` : ''}: ${sentence}`,
+  );
+}
+
+/**
+ * Lint errors stop nothing: the code is what is desired, however flawed, and no remedy runs a version that has one.
+ * Only the rules are named. Their messages quote the content, which an earlier version may have marked sensitive.
+ */
+async function lintWarnings(instances: RenderedResource[]): Promise<string[]> {
+  const rulesByHash = new Map<string | null, string>();
+  for (const { wanted } of instances) {
+    if (!('bytes' in wanted) || wanted.bytes.length === 0 || rulesByHash.has(sha256(wanted.bytes))) continue;
+    const errors = lint(await decode(wanted.bytes)).filter(({ severity }) => severity === 'error');
+    rulesByHash.set(sha256(wanted.bytes), uniq(errors.map(({ rule }) => rule)).join(', '));
+  }
+  return warningsAbout(instances, (instance) => {
+    const rules = rulesByHash.get(hashOf(instance));
+    return rules && `Its user data has lint errors (${rules}), so no remedy will run it. Fix the code.`;
+  });
+}
+
+/** Why publishing will not make the deployment compare this resource's instances with the code. */
+function whyNotFollowed(resource: RenderedResource, { deployment, config }: Service): string | undefined {
+  const { kind, wanted, account = deployment.accountId, region = deployment.region } = resource;
+  if (account !== deployment.accountId) {
+    return `It is in account ${account}, and the deployment watches ${deployment.accountId}. Publish to a deployment in its own account.`;
+  }
+  if (region !== deployment.region && !config.regions.includes(region)) {
+    return `It is in ${region}, which the deployment does not watch. Add that to "regions", and deploy.`;
+  }
+  if (kind === 'group' && 'template' in wanted && wanted.template?.ignoresUserData) {
+    return `A group's members follow its template in EC2, and ${wanted.template.address} ignores changes to its user data. Only "scan --terraform" compares them with the code.`;
+  }
+  return undefined;
+}
+
+function printOutcome(result: BindResult, instanceCount: number): void {
+  const { source, written, release, changed, dropped, takenOver } = result;
+  const instances = counted(instanceCount, 'instance');
+  const inRelease = release ? `, in release ${release}` : '';
+  const lines = [
+    written
+      ? `Published ${source}: ${changed.length} of ${instances} changed${inRelease}.`
+      : `${source} is up to date, for ${instances}. Nothing was published.`,
+    takenOver.length > 0 && `Taken over from another state: ${takenOver.join(', ')}.`,
+    dropped.length > 0 &&
+      `Gone from the state: ${dropped.join(', ')}. Any that is still live is unknown until you accept it.`,
+  ];
+  for (const line of lines) if (line) console.log(oneLine(line));
+}
+
+/** `publish --terraform`: makes the code's user data the desired version of each instance in the state. */
+export async function publishFromCode(options: PublishCodeOptions): Promise<ExitCode> {
+  const service = await openService(options);
+  const { state, rendering } = await withProject(options, async (project) => ({
+    rendering: await render(project),
+    state: await stateIdentity(project),
+  }));
+  const { project, resources } = rendering;
+  const [groups, declared] = partition(resources, ({ kind }) => kind === 'group');
+  const [instances, withoutId] = partition(declared, ({ id }) => id !== '');
+  const unrendered = [
+    ...warningsAbout(instances, problemOf),
+    ...warningsAbout(withoutId, () => 'The state has no instance id for it. Run "apply -refresh-only".'),
+  ];
+  const warnings = [
+    ...unrendered,
+    ...(await lintWarnings(instances)),
+    ...warningsAbout(resources, (resource) => whyNotFollowed(resource, service)),
+  ];
+
+  const shared = asColleaguesRunIt(project);
+  const result = await bindInstances(service.deployment, {
+    state,
+    name: stateName(project),
+    folder: shared.folder,
+    workspace: project.workspace,
+    applyCommand: applyCommand(shared),
+    claims: instances.map((instance) => ({ ...instance, instanceId: instance.id })),
+    sensitiveGroups: groups.filter(hasSensitiveUserData).map(({ id }) => id),
+    release: options.release || undefined,
+    publishedBy: (await readCaller(service.deployment)).arn,
+    force: options.force,
+  });
+  // A state that has been emptied drops its bindings. One that never had any is likely the wrong one.
+  if (!result.written) requireInstances(rendering);
+
+  for (const warning of warnings) warn(warning);
+  if (options.json) {
+    const { source: name, written: published, release = null, changed, dropped, takenOver } = result;
+    const listed = instances.map((instance) => ({
+      instanceId: instance.id,
+      address: instance.address,
+      hash: hashOf(instance),
+      changed: changed.includes(instance.id),
+      problem: problemOf(instance),
+    }));
+    printJson({ name, published, release, instances: listed, dropped, takenOver, warnings });
+  } else printOutcome(result, instances.length);
+  return unrendered.length > 0 ? EXIT.undecided : EXIT.ok;
+}
