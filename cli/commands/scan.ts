@@ -34,6 +34,7 @@ interface ScanCommandOptions extends Partial<TerraformOptions> {
   bucket?: string;
   rate: string;
   diff?: boolean;
+  boot?: boolean;
   all?: boolean;
   json?: boolean;
 }
@@ -50,13 +51,13 @@ async function scanAgainstSources(
   { desired, tag = [] }: ScanCommandOptions,
   request: ScanRequest,
 ): Promise<ScanResult> {
-  const { regions, ids, bucket, readsPerSecond, withDiffs } = request;
+  const { regions, ids, bucket, readsPerSecond, withDiffs, boot } = request;
   const override = desired === undefined ? undefined : await desiredFromFile(desired);
   if (override?.version.bytes.length === 0) warn('The desired file is empty. Did its template render?');
   const scopes = (regions.length > 0 ? regions : [await chosenRegion({})]).map((region) => ({ region }));
   const targets = await findTargets(scopes, ids, tag);
   const access = await scanAccess(scopes, { bucket, readsBindings: true });
-  const { scanned, warnings } = await scanFleet(targets, { access, override, readsPerSecond });
+  const { scanned, warnings } = await scanFleet(targets, { access, override, readsPerSecond, boot });
   const reports = await Promise.all(
     scanned.map(async (each) => ({ ...scanReportOf(each), ...(withDiffs && (await differenceOf(each))) })),
   );
@@ -88,6 +89,7 @@ export async function scan(instanceIds: string[], options: ScanCommandOptions): 
     bucket: options.bucket,
     readsPerSecond: parseRate(options.rate),
     withDiffs: options.diff === true,
+    boot: options.boot === true,
   };
   if (request.ids.length > 0 && options.tag) throw new UserError('Pass instance ids or --tag, not both.');
   if (terraform !== undefined && options.desired !== undefined) {

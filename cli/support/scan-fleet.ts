@@ -2,6 +2,7 @@ import { sumBy, uniq } from 'es-toolkit';
 import { type Scanned, type ScanOptions, scanInstances } from '../../core/checks/scan.ts';
 import type { Instance } from '../../core/model/instance.ts';
 import { type Scope, scopeOf } from '../../core/model/scope.ts';
+import { bootWarnings } from './boots.ts';
 import { imageWarnings } from './images.ts';
 import { createProgress } from './progress.ts';
 
@@ -36,6 +37,11 @@ export async function scanFleet(
   const scanned = byRegion.flat();
   return {
     scanned,
-    warnings: [...gaps, ...(trailProblems.length > 0 ? [trailWarning] : []), ...imageWarnings(scanned)],
+    warnings: [
+      ...gaps,
+      ...(trailProblems.length > 0 ? [trailWarning] : []),
+      ...imageWarnings(scanned),
+      ...bootWarnings(scanned),
+    ],
   };
 }

@@ -21,6 +21,8 @@ export interface ScanRequest {
   bucket?: string;
   readsPerSecond: number;
   withDiffs: boolean;
+  /** Also read each instance's console, and judge its first boot. */
+  boot: boolean;
 }
 
 export interface ScanResult {

@@ -24,6 +24,7 @@ export async function scanAgainstCode(options: TerraformOptions, request: ScanRe
     // Bindings, where there are any, remember that an earlier version was sensitive.
     access: await scanAccess(fleet.listings, { bucket: request.bucket, readsBindings: request.withDiffs }),
     readsPerSecond: request.readsPerSecond,
+    boot: request.boot,
     overrideFor: (instance) => fleet.managed(instance).resolution,
   });
 

@@ -73,6 +73,7 @@ export function addLocalCommands(program: Command): void {
     .option('--bucket <name>', "the deployment's bucket, if it is not in a scanned Region")
     .option('--rate <number>', 'reads a second in each Region; EC2 allows 20', '10')
     .option('--diff', 'show the masked differences')
+    .option('--boot', "also read each instance's console, and judge its first boot")
     .option('--all', 'list in-sync and unmanaged instances too')
     .option(...JSON_OPTION)
     .addHelpText(
