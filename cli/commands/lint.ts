@@ -24,6 +24,7 @@ interface LintedFile {
   problems: Problem[];
   /** Whether it has an error, ignored or not. */
   fails: boolean;
+  isTemplate?: boolean;
 }
 
 /** Checks files of user data. One that cannot be read does not keep the others from being checked. */
@@ -69,7 +70,13 @@ async function lintFile(
   const data = rendered?.data ?? (await decode(bytes));
   const found = rendered?.problems ?? lintUserData(data, options);
   const fails = found.some(({ severity }) => severity === 'error');
-  return { path, data, fails, problems: found.filter(({ rule }) => !ignored.has(rule)) };
+  return {
+    path,
+    data,
+    fails,
+    isTemplate: template,
+    problems: found.filter(({ rule }) => !ignored.has(rule)),
+  };
 }
 
 const toJson = ({ data, problems }: LintedFile) => ({ problems, format: data.format, timing: timing(data) });
@@ -121,6 +128,7 @@ function summary(files: LintedFile[], only: LintedFile | undefined): string {
   });
   const total = problems.length === 0 ? 'No problems' : `\n${counts.join(', ')}`;
   if (!only) return `${total} in ${counted(files.length, 'file')}.`;
-  // After an error, when it would have run is beside the point, and reads as if it will.
-  return only.fails && timing(only.data) !== 'never' ? `${total}.` : `${total}. ${describeTiming(only.data)}`;
+  // After an error, "It runs once" would read as if it will. A template's header may come from an expression.
+  const misleads = timing(only.data) === 'never' ? only.isTemplate && !only.fails : only.fails;
+  return misleads ? `${total}.` : `${total}. ${describeTiming(only.data)}`;
 }

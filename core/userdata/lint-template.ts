@@ -24,7 +24,7 @@ export async function lintTemplate(
 
   function inTemplate(problem: Problem, { sourceLines }: SampleRendering): Problem[] {
     const line = problem.line && (sourceLines[problem.line - 1] ?? sourceLines.at(-1));
-    const hasExpression = /(?<!\$)\$\{/.test(lines[(line ?? 1) - 1] ?? '');
+    const hasExpression = /^[^\r]*?(?<!\$)\$\{/.test(lines[(line ?? 1) - 1] ?? '');
     if (hasExpression && SUPPLIED_BY_EXPRESSION.test(problem.rule)) return [];
     // What is left of template syntax was escaped on purpose, and the size is that of a guess.
     if (

@@ -108,7 +108,7 @@ function contentProblems(part: Part, context: ScriptContext): Problem[] {
     case 'nodeadm':
       return nodeConfigProblems(part);
     case 'powershell':
-      return powerShellProblems(text, context);
+      return powerShellProblems(text.replaceAll('\r', '\n'), context);
     case 'batch':
       return batchProblems(text, context);
     case 'ec2launch':

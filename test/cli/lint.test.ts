@@ -74,6 +74,11 @@ it('does not say when content with an error runs', () => {
   expect(inFolder('lint a,b%.sh').stdout).toMatch(/1 error, 0 warnings\.\n$/);
 });
 
+it('does not say that nothing runs when an expression supplies the header', () => {
+  expect(inFolder('lint --template -', `\${header}\nls\n`).stdout).toBe('No problems.\n');
+  expect(inFolder('lint --template -', `#!/bin/sh\recho \${name}\r`).stdout).toContain('[bad-header]');
+});
+
 it('reads every branch of a Terraform template, at its own lines', () => {
   const { problems } = JSON.parse(inFolder('lint --template web.tftpl --json').stdout);
   expect(problems).toMatchObject([{ rule: 'no-assume-yes', line: 5 }]);

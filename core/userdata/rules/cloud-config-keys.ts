@@ -1,4 +1,4 @@
-import { lineFinder } from '../text.ts';
+import { lineFinder, lineOfMatch } from '../text.ts';
 import type { CloudConfig } from '../types.ts';
 import { CLOUD_CONFIG } from './cloud-config-shape.ts';
 import { type Problem, warning } from './problem.ts';
@@ -26,7 +26,14 @@ export function keyProblems({ text, value, positions }: CloudConfig): Problem[] 
     const fix = "Check its indentation, and look it up in cloud-init's module reference.";
     return warning('unknown-key', 'cloud-init does not read this key here, and ignores it.', fix, line);
   });
-  return [...repeatedKeys(text), ...misfits];
+  return [...repeatedKeys(text), ...noBreakSpaces(text), ...misfits];
+}
+
+/** Text that is copied from a web page may have one after a key, which makes the whole line a single word. */
+function noBreakSpaces(text: string): Problem[] {
+  const line = lineOfMatch(text, /^ {0,40}(?:- )?\w[\w-]{0,60}:\u00a0/m);
+  const message = 'A no-break space follows this key, so YAML does not read it as a key.';
+  return line ? [warning('invalid-yaml', message, 'Replace it with a plain space.', line)] : [];
 }
 
 function repeatedKeys(text: string): Problem[] {

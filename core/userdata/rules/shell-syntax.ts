@@ -38,9 +38,12 @@ function typingSlip({ name, args, text, line }: ShellCommand): Problem[] {
   if (/ \\[ \t]$/.test(text))
     return report('a blank after the backslash keeps it from continuing the line', 'Remove the blank.');
   const unquoted = text.replace(/"[^"]*"|'[^']*'/g, '');
-  if (!/^(?:echo|printf|logger)$/.test(name) && / (?:[\u2013\u2014]-?[a-z]|[\u2018\u201c])/.test(unquoted))
+  if (
+    !/^(?:echo|printf|logger)$/.test(name) &&
+    / (?:[\u2013\u2014]-?[a-z]|[\u2018\u201c])|\u00a0/.test(unquoted)
+  )
     return report(
-      'it has a typographic dash or quote, which the shell takes for a letter',
+      'it has a typographic dash, quote or space, which the shell takes for a letter',
       'Type it again in ASCII.',
     );
   if (/[ /=]<[A-Za-z][\w-]{2,40}>[^ >]/.test(unquoted))

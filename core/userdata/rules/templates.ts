@@ -11,7 +11,7 @@ const RULE = 'unrendered-template';
 const UNRENDERED = anyOf(
   [
     /\$\{ ?(?:var|local|module|data|each|count|self|path|terraform|(?:aws|random|tls)_\w{1,60})\.[a-z_]/,
-    /\$\{(?:jsonencode|yamlencode|base64encode|join|indent|file|templatefile)\(/,
+    /\$\{ ?(?:coalesce|jsonencode|yamlencode|base64encode|join|indent|file|templatefile)\(/,
     /%\{~? ?(?:if |for |endif|endfor|else)/,
     /\$\{(?:AWS::\w|Token\[)|\{\{resolve:/,
   ],

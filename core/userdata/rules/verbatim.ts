@@ -8,7 +8,9 @@ import { writtenFiles } from './files.ts';
  */
 type Verbatim = 'template' | 'quoted';
 
-const TEMPLATE_FILE = /\.(?:tf|tf\.json|tfvars|tftpl|hcl|nomad|tpl|tmpl|template|j2|jinja2?|erb)(?![\w./])/;
+/** Templates, and programs in languages whose strings have a `${…}` of their own. */
+const TEMPLATE_FILE =
+  /\.(?:[cm]?js|ts|groovy|gradle|kts|tf|tf\.json|tfvars|tftpl|hcl|nomad|tpl|tmpl|template|j2|jinja2?|erb)(?![\w./])/;
 const TEMPLATE_TEXT = anyOf([
   /^\s*(?:resource|variable|module|provider|data|output|source|job) "[\w-]+" ["{]/,
   /^\s*(?:locals|terraform) \{/,

@@ -61,7 +61,7 @@ const SETTING = anyOf(
 /** A word, number or name: nothing that a machine made up. */
 const PLAIN = anyOf([
   LOCATION,
-  /^[A-Za-z_.:-]*\d{0,5}$/,
+  /^\{?[A-Za-z_.:-]*\d{0,5}$/,
   /^[\d.]+[a-z]?$/,
   /^[a-z-]+\d{1,4}-[a-z-]+\d{0,4}$/,
   /^(?=[\w.-]*[a-z]{3}\.[\w./-])[\w./-]+$/,

@@ -22,6 +22,7 @@ const FAULTS = {
     bash("echo don't\nls"),
     bash('a=1\nif [ $a = 1]; then ls; fi'),
     bash('NAME = web'),
+    bash('systemctl\u00a0start shop'),
     bash('echo ("a" > /b'),
     bash('yum install -y a \\ \n  b'),
     bash('aws s3 cp a b \u2013recursive'),
@@ -41,6 +42,7 @@ const FAULTS = {
     bash('aws s3 cp s3://None/a .'),
     bash('aws s3 cp s3://!Ref Bucket/a .'),
   ],
+  'invalid-yaml': [config('users:\n  - default\n  - name:\u00a0shop')],
   'wrong-format': [bash('timezone: UTC'), bash('@echo off'), bash('[settings]\nmotd = "a"')],
   imdsv1: [
     bash(`get() { curl -s "${METADATA}/$1"; }\nget meta-data/a`),
@@ -99,6 +101,7 @@ const FAULTS = {
   'powershell-syntax': [
     powershell("echo 'it's done'"),
     powershell('"$env:TEMP\\setup.exe" -install'),
+    powershell('ls\r$dir\\a.exe'),
     powershell('$item.FullName\\a.exe'),
     powershell('switch ($a) { 1 { $dir\\a.exe } }'),
   ],
@@ -125,6 +128,7 @@ it.each([
   bash('(until cloud-init status | grep -q done; do sleep 1; done; make) &'),
   bash('vault write auth/aws/role/a token_policies=webapp\nTOKEN_ISSUER=shop'),
   bash('# password: example1'),
+  config('write_files:\n  - path: /srv/app.js\n    content: |\n      console.log(`${data.id}`)'),
   bash('time (make)\nf () (ls)\n! (ls)\nif (ls); then a=(1); fi'),
   runcmd('[sh, -c, "echo $HOSTNAME > /a"]'),
   runcmd('[usermod, -p, "!", a]'),
