@@ -3,7 +3,7 @@ import { approve, needsTwo } from '../../core/approvals/approve.ts';
 import { saveOwnManifest } from '../../core/approvals/manifests.ts';
 import { listApprovals } from '../../core/approvals/progress.ts';
 import { acceptFinding } from '../../core/findings/accept.ts';
-import { teamOf } from '../../core/findings/routing.ts';
+import { teamOfRow } from '../../core/findings/routing.ts';
 import { assessedAs, checkFindings, findingOf } from '../../core/findings/verdicts.ts';
 import { readManifest } from '../../core/store/manifests.ts';
 import type { Service } from '../../core/store/service.ts';
@@ -47,7 +47,7 @@ async function acceptByApproval(selected: Selected, { service, by }: DecisionCon
 async function acceptOne(selected: Selected, context: DecisionContext): Promise<Outcome> {
   const { service, by } = context;
   const { row, verdict } = selected;
-  const teams = [teamOf(service.config, row.instance.tags)?.name ?? null];
+  const teams = [teamOfRow(service.config, row)?.name ?? null];
   if (needsTwo(service.config, { action: 'accept', critical: verdict.critical === true, teams })) {
     return acceptByApproval(selected, context);
   }

@@ -82,6 +82,7 @@ function factLines(row: Row, report: InstanceReport, pending: PendingStore | und
     Stored: row.assessment.subject === 'script' ? 'a thin bootstrap, which fetches the script' : stored,
     Waiting: pending && describePending(pending),
     Ran: report.ranEvidence,
+    Boot: `${report.boot.outcome}. ${report.boot.reason}`,
     Image: describeImage(report.image),
     Changed:
       report.changedAt &&
@@ -141,7 +142,7 @@ export async function show(instanceId: string, options: AwsOptions & { json?: bo
     return exitCodeOf([report]);
   }
   const title = [report.instanceId, report.name, report.region, report.state].filter(Boolean).join('  ');
-  const optionList = row.ended ? [] : optionLines(row, choices, service.deployment.region);
+  const optionList = optionLines(row, choices, service.deployment.region);
   const sections = [
     [
       colour.bold(oneLine(title)),

@@ -1,6 +1,6 @@
 import { sortBy, uniq } from 'es-toolkit';
 import { CHECKS, topicOf } from '../../core/checks/index.ts';
-import { type FilterNames, fitsFilter, NAMED_FILTERS, namesOf } from '../../core/findings/filter.ts';
+import { type FilterNames, fitsFilter, hasName, NAMED_FILTERS, namesOf } from '../../core/findings/filter.ts';
 import { reportedVerdicts } from '../../core/findings/verdicts.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { INSTANCE_ID } from '../../core/model/instance.ts';
@@ -77,8 +77,8 @@ const NAMES_SHOWN = 10;
 function requireKnownNames(candidates: FilterNames[], filters: Filters): void {
   for (const filter of NAMED_FILTERS) {
     const wanted = filters[filter];
+    if (wanted === undefined || candidates.some((names) => hasName(names, filter, wanted))) continue;
     const known = uniq(candidates.flatMap((names) => names[filter] ?? [])).sort();
-    if (wanted === undefined || known.includes(wanted)) continue;
     const more = known.length > NAMES_SHOWN ? ` and ${known.length - NAMES_SHOWN} more` : '';
     const choices = known.length > 0 ? ` In use: ${known.slice(0, NAMES_SHOWN).join(', ')}${more}.` : '';
     const lag = filter === 'release' ? ' One that was just published shows within a minute.' : '';

@@ -19,7 +19,7 @@ const UNKNOWN: Topic = {
   alerts: 'after-two-sweeps',
   describeAccept: (knowledge) =>
     knowledge.some((each) => each.userData.sourceLost)
-      ? 'It is watched against a baseline from then on. An edit that nobody has accepted is still reported.'
+      ? 'It follows its Terraform binding from then on or, with none, is watched against a baseline. An edit that nobody has accepted is still reported.'
       : 'No more alerts for this reason. An edit is still reported.',
 };
 

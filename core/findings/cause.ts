@@ -4,7 +4,7 @@ import type { Cause } from '../model/group.ts';
 import { trackOf } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
 import { sha256 } from '../userdata/hash.ts';
-import { routeOf } from './routing.ts';
+import { routeOf, teamOfRow } from './routing.ts';
 
 /** An alert's id. Findings with the same cause share it. */
 export function groupIdOf(cause: Cause): string {
@@ -35,7 +35,7 @@ export function causeOf(
 ): Cause {
   const { critical } = verdict;
   const topic = verdict.status as Cause['topic'];
-  const route = routeOf(config, row.instance.tags, topic);
+  const route = routeOf(config, teamOfRow(config, row), topic);
   const cause = { topic, ...route, critical: critical || undefined, ...verdict.cause };
   if (earlier?.topic !== topic || !keepsVersion(verdict, earlier, row, before)) return cause;
   return { ...cause, release: earlier.release, source: earlier.source, version: earlier.version };

@@ -81,22 +81,19 @@ function verdictNote(
 /** A change of the instance's status, and whatever else a check has begun to report. */
 function statusNotes(before: Row | undefined, row: Row): Note[] {
   const { assessment, ended } = row;
-  if (ended) {
-    return ended.as === before?.ended?.as
-      ? []
-      : [{ type: 'ended', summary: `No longer watched: ${ended.as}.` }];
-  }
   const isSame = (a: Verdict, b: Verdict | undefined) =>
     a.status === b?.status && !a.critical === !b.critical;
   const earlier = before ? verdictsOf(before) : [];
   const others = verdictsOf(row).filter(
     (verdict) =>
-      (opensFinding(verdict) || isNote(verdict)) &&
+      (ended ? verdict.outlivesUntil !== undefined : opensFinding(verdict) || isNote(verdict)) &&
       verdict.fingerprint !== assessment.fingerprint &&
       !earlier.some((each) => each.check === verdict.check && isSame(verdict, each)),
   );
-  const changed = isSame(assessment, before?.assessment) ? [] : [assessment];
-  return [...changed, ...others].map((verdict) => verdictNote(verdict, row));
+  const changed = ended || isSame(assessment, before?.assessment) ? [] : [assessment];
+  const notes = [...changed, ...others].map((verdict) => verdictNote(verdict, row));
+  if (!ended || ended.as === before?.ended?.as) return notes;
+  return [...notes, { type: 'ended', summary: `No longer watched: ${ended.as}.` }];
 }
 
 /** What the history should say about a change to a row. */

@@ -2,6 +2,7 @@ import { pickBy } from 'es-toolkit';
 import { topicOf } from '../checks/index.ts';
 import type { Config } from '../model/config.ts';
 import type { Cause } from '../model/group.ts';
+import { findingsOf, isOpenCritical, type Row } from '../model/row.ts';
 import { matchesAll, matchesAny, TAG_PREFIX, type Tags } from '../model/tags.ts';
 
 export type Team = Config['teams'][number];
@@ -10,12 +11,21 @@ export function isIncluded({ include, exclude }: Pick<Config, 'include' | 'exclu
   return matchesAll(tags, include) && !matchesAny(tags, exclude);
 }
 
-export function teamOf(config: Config, tags: Tags): Team | undefined {
+function teamOf(config: Config, tags: Tags): Team | undefined {
   return config.teams.find((team) => matchesAll(tags, team.tags));
 }
 
-export function routeOf(config: Config, tags: Tags, topic: Cause['topic']): Pick<Cause, 'team' | 'channel'> {
-  const team = teamOf(config, tags);
+/** An instance stays with the team that an open critical edit was raised under, or its author could retag it to choose who may accept it. */
+export function teamOfRow(config: Config, row: Row): Team | undefined {
+  const edit = findingsOf(row).find((finding) => finding.cause.edit !== undefined && isOpenCritical(finding));
+  return config.teams.find(({ name }) => name === edit?.cause.team) ?? teamOf(config, row.instance.tags);
+}
+
+export function routeOf(
+  config: Config,
+  team: Team | undefined,
+  topic: Cause['topic'],
+): Pick<Cause, 'team' | 'channel'> {
   const security = topicOf({ topic }).security ? config.slack.securityChannel : undefined;
   return { team: team?.name, channel: security ?? team?.channel ?? config.slack.channel };
 }

@@ -1,6 +1,6 @@
 import { compact, groupBy, sortBy } from 'es-toolkit';
 import { imageFacts } from '../checks/image/facts.ts';
-import { teamOf } from '../findings/routing.ts';
+import { teamOfRow } from '../findings/routing.ts';
 import type { Config } from '../model/config.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { refKey, refOf } from '../model/instance.ts';
@@ -15,7 +15,7 @@ import { DEFINITIONS } from './definitions.ts';
 import { executedAttempt, needsImage, needsRun, subjectTrack, wasCutShort } from './needs.ts';
 
 export function teamName(config: Config, row: Row): string | undefined {
-  return teamOf(config, row.instance.tags)?.name;
+  return teamOfRow(config, row)?.name;
 }
 
 /** Names the latest attempt with its outcome, so that an approval given while a script was running does not outlive that script's failure. */

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { colour } from '../../cli/support/terminal.ts';
 import { startSandbox } from '../index.ts';
 import { projectPath } from '../support/paths.ts';
+import { BOOT_STORIES } from './boot.ts';
 import { fleetStory } from './fleet.ts';
 import { rolloutStory } from './rollout.ts';
 import { createStage, DEMO_OPTIONS, finishFirstSweep, type Story } from './stage.ts';
@@ -11,6 +12,7 @@ const DEMOS = new Map<string, Story[]>([
   ['drift', DRIFT_STORIES],
   ['fleet', [fleetStory(400)]],
   ['rollout', [rolloutStory(30)]],
+  ['boot', BOOT_STORIES],
 ]);
 
 const [name = 'drift'] = process.argv.slice(2);

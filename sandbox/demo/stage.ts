@@ -4,7 +4,9 @@ import { TAGS } from '../../core/model/tags.ts';
 import { type Message, MINUTE, type Sandbox, type SandboxOptions, SLACK_CONFIG } from '../index.ts';
 import { renderMessage } from './render.ts';
 
-export const DEMO_OPTIONS: SandboxOptions = { config: { mode: 'remediate', slack: SLACK_CONFIG } };
+export const DEMO_OPTIONS: SandboxOptions = {
+  config: { mode: 'remediate', slack: SLACK_CONFIG, sources: { parameterPaths: ['/golden'] } },
+};
 
 /** A new deployment sums up what it finds in one message. The stories begin after that. */
 export async function finishFirstSweep(sandbox: Sandbox) {

@@ -54,7 +54,11 @@ const ssm: Rule = async (call, moto) => {
   if (call.action.endsWith('Document')) return [on(call, arn(call, `document/${Name}`))];
   const names = [Name ?? Names ?? Path ?? []].flat();
   if (names.length === 0) return [on(call)];
-  return names.map((name) => on(call, arn(call, `parameter/${String(name).replace(/^\/|:.*/g, '')}`)));
+  return names.map((name) => {
+    const own = arn(call, `parameter/${String(name).replace(/^\/|:.*/g, '')}`);
+    // AWS's public parameters belong to no account.
+    return on(call, String(name).startsWith('/aws/') ? own.replace(ACCOUNT, '') : own);
+  });
 };
 
 const autoscaling: Rule = async (call, moto) => {

@@ -1,6 +1,8 @@
 // Usage: npm run bench [-- PART...]. Prints a Markdown table, and exits 1 if a target is missed.
+
 import { cpus } from 'node:os';
 import build from '../support/build.ts';
+import { boots } from './boots.ts';
 import { cost } from './cost.ts';
 import { events } from './events.ts';
 import { plan } from './plan.ts';
@@ -9,7 +11,7 @@ import { scale } from './scale.ts';
 import { startup } from './startup.ts';
 import { sweep } from './sweep.ts';
 
-const PARTS: Record<string, () => Promise<Result[]>> = { sweep, scale, events, startup, plan, cost };
+const PARTS: Record<string, () => Promise<Result[]>> = { sweep, scale, events, boots, startup, plan, cost };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 if (!chosen.every((name) => Object.hasOwn(PARTS, name))) {

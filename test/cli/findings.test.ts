@@ -40,7 +40,7 @@ it('lists findings, by filter, and exits 1', async () => {
 it('shows the three facts, the masked diff and the options', async () => {
   const { stdout } = await cli(`show ${web[0]}`);
   expect(stdout).toMatch(
-    /Desired .* from web, release リリース\+1, .* by alice \(SSO, Platform\)\nStored .*\nRan /,
+    /Desired .* from web, release リリース\+1, .* by alice \(SSO, Platform\)\nCode .*\nStored .*\nRan .*\nBoot +succeeded/,
   );
   expect(stdout).toContain('+serve --port 443');
   expect(stdout).toContain(`terraform apply -replace='module.a["b"].aws_instance.web'`);

@@ -1,5 +1,5 @@
-import { PurgeQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { EC2Client, RebootInstancesCommand } from '@aws-sdk/client-ec2';
+import { PurgeQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { bootOf } from '../../core/checks/boot/facts.ts';
 import { findingsOf } from '../../core/model/row.ts';
@@ -75,6 +75,18 @@ it('reads no console of what was there before the deployment', async () => {
   await sb.sweep();
   expect([...reads(old), ...reads(oldAndGone), ...postsAbout('old')]).toEqual([]);
   expect(await boot(old)).toMatchObject({ outcome: 'unknown' });
+});
+
+it('judges boots in a scan only when asked, and warns once without the right', async () => {
+  const failed = await launch('scanned', failing('scanned'), { tags: { team: 'scanned' } });
+  const scan = (...flags) => sb.cli(['scan', '--tag', 'team=scanned', '--json', ...flags]);
+  expect((await scan()).json().instances[0].boot.outcome).toBe('unknown');
+  expect(reads(failed)).toEqual([]);
+  const asked = await scan('--boot');
+  expect([asked.code, asked.json().instances[0].boot.outcome]).toEqual([1, 'failed']);
+  sb.faults.add({ action: 'GetConsoleOutput', caller: 'cli' }, 'deny');
+  const denied = await scan('--boot');
+  expect(denied.json().warnings).toEqual([expect.stringContaining('ec2:GetConsoleOutput was denied')]);
 });
 
 describe('a first boot that fails', () => {
@@ -194,6 +206,7 @@ describe('a group whose members fail', () => {
     expect(textOf(alert)).toContain('The first boot failed on 5 instances');
     expect(sb.slack.thread(alert)).toEqual([]);
     expect(reads(ids[0])).toHaveLength(1);
+    expect((await t.history(ids[0])).map(({ status }) => status)).toContain('boot-failed');
     const status = await sb.cli(['status', '--group', 'loop', '--json']);
     expect([status.code, status.json().instances.length]).toEqual([1, 5]);
 

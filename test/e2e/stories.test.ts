@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { BOOT_STORIES } from '../../sandbox/demo/boot.ts';
 import { fleetStory } from '../../sandbox/demo/fleet.ts';
 import { rolloutStory } from '../../sandbox/demo/rollout.ts';
 import {
@@ -30,11 +31,14 @@ async function outdatedInstance(name: string) {
 
 describe('the demo', () => {
   // Each story checks its own steps.
-  it.each([...DRIFT_STORIES, fleetStory(10), rolloutStory(4)])('$title', async ({ play }) => {
-    await play(quietStage());
-    expect(sandbox.denials).toEqual([]);
-    expect(await sandbox.deadLetters()).toEqual([]);
-  });
+  it.each([...DRIFT_STORIES, fleetStory(10), rolloutStory(4), ...BOOT_STORIES])(
+    '$title',
+    async ({ play }) => {
+      await play(quietStage());
+      expect(sandbox.denials).toEqual([]);
+      expect(await sandbox.deadLetters()).toEqual([]);
+    },
+  );
 });
 
 describe('events', () => {
