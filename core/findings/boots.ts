@@ -1,4 +1,5 @@
 // What a first boot means beyond a look at a live instance: after its termination, and for its content.
+
 import { compact, maxBy } from 'es-toolkit';
 import { describeGroup } from '../aws/groups.ts';
 import { isFinal } from '../boot/verdict.ts';
@@ -7,6 +8,7 @@ import { type BootFacts, bootedContent, bootFacts, nextConsoleRead } from '../ch
 import { gatherBoot, isNewLaunch } from '../checks/boot/gather.ts';
 import type { Surroundings } from '../checks/check.ts';
 import type { Config } from '../model/config.ts';
+import { errorMessage } from '../model/errors.ts';
 import { type Instance, isGone } from '../model/instance.ts';
 import type { Knowledge } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
@@ -86,8 +88,8 @@ export async function followTerminatedBoot(
   return bootFacts.write(knowledge, { ...facts, incident: { ...incident, fixedBy } });
 }
 
-/** What a row says of its content on its image. Undefined while it says nothing. */
-function testimonyOf(row: Row | undefined) {
+/** What a row's first boot shows about its content on its image. Undefined while it shows nothing. */
+function resultOf(row: Row | undefined) {
   const facts = row && bootFacts.read(row.knowledge);
   if (!facts?.verdict) return undefined;
   const { launchedAt, imageId, verdict, incident } = facts;
@@ -106,14 +108,23 @@ function testimonyOf(row: Row | undefined) {
 export function createBootRecorder(service: Service) {
   const findFailure = bootFailureFinder(service);
   return async (before: Row | undefined, row: Row): Promise<void> => {
-    const [earlier, current] = [before, row].map(testimonyOf);
+    const [earlier, current] = [before, row].map(resultOf);
     if (!current || (earlier && earlier.acceptedAt === current.acceptedAt)) return;
     const { hash, imageId, outcome, launchedAt, acceptedAt } = current;
     if (outcome !== 'succeeded' && acceptedAt === undefined) {
       const { instanceId } = row.instance;
       return recordBootFailure(service, { hash, imageId, outcome, instanceId, failedAt: launchedAt });
     }
-    const failure = await findFailure(hash, imageId);
-    if (failure) await clearBootFailure(service, failure, acceptedAt ?? launchedAt);
+    const clear = async (): Promise<void> => {
+      const failure = await findFailure(hash, imageId);
+      if (failure) await clearBootFailure(service, failure, acceptedAt ?? launchedAt);
+    };
+    if (acceptedAt !== undefined) return clear();
+    // Every launch comes by here, and a failure that stands a little longer is safer than an instance with no row.
+    await clear().catch((error: unknown) =>
+      service.log.warn('A successful boot could not clear an earlier failure', {
+        problem: errorMessage(error),
+      }),
+    );
   };
 }

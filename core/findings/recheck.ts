@@ -17,6 +17,13 @@ const ROUNDING = 5 * SECOND;
 /** The most for which SQS holds a message back. */
 const LONGEST_DELAY = 15 * MINUTE;
 
+/** A read that could not be made when it was due is tried again for a while. Any that is further off is the sweep's. */
+function consoleReadTime({ knowledge }: Row, now: number): number | undefined {
+  const dueAt = nextConsoleRead(knowledge);
+  if (dueAt === undefined || Math.abs(dueAt - now) >= LONGEST_DELAY) return undefined;
+  return dueAt > now ? dueAt : now + MINUTE;
+}
+
 /**
  * When a row may next change with no event: a grace period ends, a read can be trusted, or a boot has moved on.
  * The sweep finds the rest.
@@ -24,10 +31,7 @@ const LONGEST_DELAY = 15 * MINUTE;
 function nextCheckTime(row: Row, config: Config, now: number): number | undefined {
   const { knowledge, ended } = row;
   if (ended?.as === 'excluded') return undefined;
-  const readAt = nextConsoleRead(knowledge);
-  // A read that could not be made is tried again. One that is far off is left to the sweep.
-  const consoleRead =
-    readAt && readAt < now + LONGEST_DELAY ? (readAt > now ? readAt : now + MINUTE) : undefined;
+  const consoleRead = consoleReadTime(row, now);
   if (ended) return consoleRead;
   const [unknown, others] = partition(findingsOf(row), ({ cause }) => cause.topic === 'unknown');
   const inGrace = others.filter(({ quiet }) => quiet === 'grace');

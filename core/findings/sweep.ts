@@ -4,6 +4,7 @@ import pMap from 'p-map';
 import * as z from 'zod';
 import { enqueue } from '../aws/queue.ts';
 import { writeSchema } from '../model/actor.ts';
+import { findingsOf } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';
 import { scopeFromKey, scopeKey, scopeOf, scopeSchema } from '../model/scope.ts';
 import { listRows } from '../store/rows.ts';
@@ -86,7 +87,7 @@ async function leaveScope(service: Service, scope: Scope): Promise<void> {
   await checkInstances(
     service,
     scope,
-    rows.filter(({ ended }) => !ended).map(({ instance }) => instance.instanceId),
+    rows.filter((row) => !row.ended || findingsOf(row).length > 0).map(({ instance }) => instance.instanceId),
   );
 }
 

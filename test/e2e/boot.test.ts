@@ -252,6 +252,38 @@ describe('a group whose members fail', () => {
   });
 });
 
+it('says nothing of sensitive user data, not even what the lint finds', async () => {
+  const content = '#!/bin/sh\nif true; then\nexit 7\n';
+  const id = await launch('vault', content);
+  await sb.bind('envs/vault', { [id]: { content, sensitive: true } });
+  await sb.settle();
+  expect(textOf(onlyPost('vault'))).toContain('The first boot failed');
+  expect((await t.row(id)).knowledge.facts.boot.incident).not.toHaveProperty('lint');
+  expect(textOf(onlyPost('vault'))).not.toContain('lint');
+  const selected = await sb.cli(['status', '--source', 'terraform:envs/vault/default', '--json']);
+  expect(selected.json().instances).toMatchObject([{ instanceId: id }]);
+});
+
+it('fills in the content and the lint once user data that could not be read can be', async () => {
+  const denial = sb.faults.add({ action: 'DescribeInstanceAttribute', caller: 'check' }, 'deny');
+  const id = await launch('blind', failing('blind'));
+  await sb.settle();
+  expect(textOf(onlyPost('blind'))).toContain('What it was launched with is not known.');
+  denial.remove();
+  await sb.advance(2 * MINUTE);
+  expect(await openTopics(id)).toEqual(['boot-failed']);
+  expect(textOf(postsAbout('blind').at(-1))).toContain('The lint finds');
+  expect(await hasFailed(failing('blind'))).toBe(true);
+});
+
+it('records a launch although the memory of failed boots cannot be read', async () => {
+  const isOfMemory = ({ params }) => JSON.stringify(params).includes('BOOT-FAILURES');
+  const fault = sb.faults.add({ action: 'Query', caller: 'check', when: isOfMemory }, 'deny');
+  const id = await launch('fine', script('fine'));
+  await sb.settle();
+  expect([fault.hits, (await boot(id)).outcome]).toEqual([1, 'succeeded']);
+});
+
 it('makes one message of one version in two Regions', async () => {
   await launch('twice', failing('twice'));
   const abroad = await launch('twice', failing('twice'), { region: OTHER_REGION });

@@ -34,10 +34,9 @@ const isDown = ({ state }: Instance): boolean => state === 'stopped' || state ==
 /** A stop or a start brings the read forward, because the console is about to lose the first boot. */
 function isReadDue(facts: BootFacts, { instance, previous, now }: GatherContext): boolean {
   if (facts.nextReadAt === undefined) return false;
-  const hasChangedState = previous.instance
-    ? previous.instance.state !== instance.state
-    : instance.state !== 'pending';
-  return now >= facts.nextReadAt - EARLY_BY || hasChangedState || wasRestarted(facts, instance);
+  if (wasRestarted(facts, instance)) return true;
+  if (instance.state === 'pending') return false;
+  return now >= facts.nextReadAt - EARLY_BY || previous.instance?.state !== instance.state;
 }
 
 /** The facts of a boot that has no verdict yet, with the time of the next read if there is to be one. */

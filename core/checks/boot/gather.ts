@@ -42,36 +42,44 @@ function lintOf(facts: BootFacts, { shared, library, config }: GatherContext): P
   }).catch(() => undefined);
 }
 
-async function openIncident(
+/** What an alert says of the content. */
+async function describeContent(
   facts: BootFacts,
   knowledge: Knowledge,
   context: GatherContext,
-): Promise<BootIncident> {
-  const { instance, now } = context;
-  const { groupName } = instance;
+): Promise<Pick<BootIncident, 'release' | 'lint'>> {
   const { subject, hash } = bootedContent(facts);
   const track = trackOf(knowledge, subject);
   return {
-    foundAt: now,
-    outlivesUntil: now + OUTLIVES_FOR[groupName ? 'member' : 'standalone'],
-    release: !groupName && isDesired(track, hash) ? track.desired?.release : undefined,
-    groupName,
+    release: !context.instance.groupName && isDesired(track, hash) ? track.desired?.release : undefined,
     lint: isSensitive(knowledge) ? undefined : await lintOf(facts, context),
   };
 }
 
 async function incidentOf(
-  before: BootFacts,
+  before: BootFacts | undefined,
   facts: BootFacts,
   knowledge: Knowledge,
   context: GatherContext,
 ): Promise<BootIncident | undefined> {
   if (!wentWrong(facts)) return undefined;
+  const {
+    now,
+    instance: { groupName },
+  } = context;
+  const { subject, hash } = bootedContent(facts);
   // An overdue boot that goes on to fail is news, even if the delay was accepted.
-  const continued = before.overdue === facts.overdue ? before.incident : undefined;
-  const incident = continued ?? (await openIncident(facts, knowledge, context));
-  const { attempt } = trackOf(knowledge, bootedContent(facts).subject);
-  return attempt?.outcome === 'succeeded' ? { ...incident, fixedBy: 'run' } : incident;
+  const continued = before?.overdue === facts.overdue ? before?.incident : undefined;
+  const isDescribed = before && continued && bootedContent(before).hash === hash;
+  const hasRunSince = trackOf(knowledge, subject).attempt?.outcome === 'succeeded';
+  return {
+    foundAt: now,
+    outlivesUntil: now + OUTLIVES_FOR[groupName ? 'member' : 'standalone'],
+    groupName,
+    ...continued,
+    ...(!isDescribed && (await describeContent(facts, knowledge, context))),
+    ...(hasRunSince && { fixedBy: 'run' }),
+  };
 }
 
 export async function gatherBoot(knowledge: Knowledge, context: GatherContext): Promise<Knowledge> {
@@ -79,10 +87,10 @@ export async function gatherBoot(knowledge: Knowledge, context: GatherContext): 
   const watched = known ?? beginWatching(context);
   if (!watched) return knowledge;
   if (known && known.nextReadAt === undefined && !known.incident) return knowledge;
-  const before = { ...watched, contents: await contentsAtBoot(known?.contents, knowledge, context) };
-  const facts = await followConsole(before, context);
+  const contents = await contentsAtBoot(known?.contents, knowledge, context);
+  const facts = await followConsole({ ...watched, contents }, context);
   return bootFacts.write(knowledge, {
     ...facts,
-    incident: await incidentOf(before, facts, knowledge, context),
+    incident: await incidentOf(known, facts, knowledge, context),
   });
 }

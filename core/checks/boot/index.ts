@@ -1,4 +1,5 @@
 // Did the instance's first boot work?
+import type { BootOutcome } from '../../boot/verdict.ts';
 import { adviseOnBoot, describeBoot } from '../../boot/wording.ts';
 import { isDesired, type Knowledge, type Subject, trackOf } from '../../model/knowledge.ts';
 import type { Check, Topic, Verdict } from '../check.ts';
@@ -11,6 +12,13 @@ import { gatherBoot } from './gather.ts';
 const OVERDUE = 'The first boot was still running at its deadline.';
 const STAYS_OPEN = 'Terminating the instances does not close this alert at once.';
 const FORGIVES = 'This content may be recommended for this image again, and rules may roll it out.';
+
+const BOOT_ENDINGS: Partial<Record<BootOutcome, string>> = {
+  failed: 'failed',
+  ignored: 'ignored the user data',
+  interrupted: 'was interrupted',
+  running: 'has not ended',
+};
 
 function topic(is: string, was: string, consequence: string, alsoOnAccept = ''): Topic {
   return {
@@ -35,12 +43,21 @@ function causeOf(facts: BootFacts, { release, groupName }: BootIncident): Verdic
   return { source: groupName && `group:${groupName}` };
 }
 
+function describeVersion(facts: BootFacts, { release }: BootIncident): string {
+  const { hash } = bootedContent(facts);
+  if (!hash) return 'What it was launched with is not known.';
+  return `It was launched with ${release ? `release ${release}` : `version ${shortHash(hash)}`}.`;
+}
+
 function judgeFirstBoot(knowledge: Knowledge): Verdict | undefined {
   const facts = bootFacts.read(knowledge);
   if (!facts?.verdict || !facts.incident || facts.incident.fixedBy) return undefined;
   const { verdict, incident, overdue } = facts;
   const lint = isSensitive(knowledge) ? undefined : incident.lint;
-  const sentences = overdue ? [OVERDUE, lint] : [describeBoot(verdict), lint, adviseOnBoot(verdict)];
+  const version = describeVersion(facts, incident);
+  const sentences = overdue
+    ? [OVERDUE, version, lint]
+    : [describeBoot(verdict), version, lint, adviseOnBoot(verdict)];
   return {
     status: `boot-${overdue ? 'overdue' : verdict.outcome}`,
     reason: sentences.filter(Boolean).join(' '),
@@ -65,20 +82,13 @@ export function reasonAfterBoot(knowledge: Knowledge, subject: Subject): string 
   return ending && `It was launched with ${version}, but its first boot ${ending}.`;
 }
 
-const BOOT_ENDINGS: Record<string, string> = {
-  failed: 'failed',
-  ignored: 'ignored the user data',
-  interrupted: 'was interrupted',
-  running: 'has not ended',
-};
-
 export const boot: Check = {
   name: 'boot',
   topics: {
     'boot-failed': topic(
       'The first boot failed',
       'the first boot failed',
-      'User data runs only once, so a restart will not repair it.',
+      'The instances may pass their health checks all the same.',
       FORGIVES,
     ),
     'boot-ignored': topic(
