@@ -13,9 +13,10 @@ import { sha256 } from '../userdata/hash.ts';
 import {
   type Bucket,
   boundContentKey,
+  readSet,
   readSets,
   SETS_PREFIX,
-  type StoredSet,
+  type StateSet,
   type WholeSet,
   wholeSetSchema,
 } from './binding-sets.ts';
@@ -37,8 +38,6 @@ export interface BindResult {
   /** The ids of those that another state had. */
   takenOver: string[];
 }
-
-type Stored = StoredSet<WholeSet>;
 
 const CONCURRENCY = 16;
 const RETRIES = 5;
@@ -64,14 +63,21 @@ async function writeSet(bucket: Bucket, name: string, etag: string | undefined, 
     const input = { ...object, Body: JSON.stringify(body), IfNoneMatch: etag ? undefined : '*' };
     return (await bucket.client.send(new PutObjectCommand(input))).ETag;
   } catch (error) {
-    throw CONFLICTS.includes(errorName(error)) ? new Overtaken() : error;
+    if (!CONFLICTS.includes(errorName(error))) throw error;
+    // The SDK repeats a write whose answer was lost, and the repeat then conflicts with the write itself.
+    const current = await readSet(bucket, name, wholeSetSchema).catch(() => undefined);
+    if (current && body && isEqual(current.body, asStored(body))) return current.etag;
+    throw new Overtaken();
   }
 }
+
+/** JSON has no `undefined`. */
+const asStored = (value: object): unknown => JSON.parse(JSON.stringify(value));
 
 const isEmpty = ({ bindings, sensitiveGroups }: WholeSet): boolean =>
   Object.keys(bindings).length === 0 && sensitiveGroups.length === 0;
 
-async function readAll(bucket: Bucket, known?: Stored[]): Promise<Stored[]> {
+async function readAll(bucket: Bucket, known?: StateSet[]): Promise<StateSet[]> {
   const { sets, failures } = await readSets(bucket, wholeSetSchema, known);
   // A set that cannot be read may be this state's, or may hold its instances.
   for (const error of failures.values()) throw error;
@@ -90,7 +96,7 @@ async function saveContents(bucket: Bucket, claims: Claim[]): Promise<void> {
 }
 
 /** Removes the claims that `own` outranks. They would come back into force when it lets an instance go. */
-async function removeOutranked(bucket: Bucket, own: WholeSet | undefined, others: Stored[]): Promise<void> {
+async function removeOutranked(bucket: Bucket, own: WholeSet | undefined, others: StateSet[]): Promise<void> {
   for (const { name, etag, body } of others) {
     const outranked = Object.entries(body.bindings).flatMap(([id, { rank }]) =>
       rank < (own?.bindings[id]?.rank ?? 0) ? id : [],
@@ -100,7 +106,7 @@ async function removeOutranked(bucket: Bucket, own: WholeSet | undefined, others
   }
 }
 
-function refuseTakeover(takenOver: Claim[], own: Stored | undefined, others: Stored[]): void {
+function refuseTakeover(takenOver: Claim[], own: StateSet | undefined, others: StateSet[]): void {
   const [example] = takenOver;
   if (!example) return;
   const holder = rivalOf(example.instanceId, own?.body, others)?.name;
@@ -111,7 +117,7 @@ function refuseTakeover(takenOver: Claim[], own: Stored | undefined, others: Sto
 
 /** What a set says, as opposed to how this run reached the folder, which alone is no reason to write. */
 const substanceOf = (body: WholeSet | undefined): unknown =>
-  body && !isEmpty(body) ? JSON.parse(JSON.stringify(omit(body, ['folder', 'applyCommand']))) : undefined;
+  body && !isEmpty(body) ? asStored(omit(body, ['folder', 'applyCommand'])) : undefined;
 
 /** One try. `written` is called with each result that reaches the bucket, since a later try then finds nothing to do. */
 async function tryToBind(

@@ -77,6 +77,9 @@ export interface Listed {
 
 export type StoredSet<Body> = Listed & { body: Body };
 
+/** One state's set, as a publisher reads it. */
+export type StateSet = StoredSet<WholeSet>;
+
 export async function listObjects(bucket: Bucket, Prefix: string, StartAfter?: string): Promise<Listed[]> {
   const objects: Listed[] = [];
   let ContinuationToken: string | undefined;

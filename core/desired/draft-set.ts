@@ -4,7 +4,7 @@ import { nameFromArn } from '../aws/identity.ts';
 import type { Replacement } from '../model/knowledge.ts';
 import { isoTime } from '../model/time.ts';
 import { sha256 } from '../userdata/hash.ts';
-import type { Binding, StoredSet, WholeSet } from './binding-sets.ts';
+import type { Binding, StateSet, WholeSet } from './binding-sets.ts';
 
 /** What the code wants of one instance. */
 export interface Claim extends Omit<Replacement, 'template'> {
@@ -40,20 +40,23 @@ export interface BindRequest {
   force?: boolean | undefined;
 }
 
-type Stored = StoredSet<WholeSet>;
 type WholeBinding = WholeSet['bindings'][string];
 
 const EARLIER_VERSIONS_KEPT = 10;
 const MAX_NAME_LENGTH = 100;
 
 /** Another state's set whose claim on the instance `own` does not outrank. */
-export function rivalOf(instanceId: string, own: WholeSet | undefined, others: Stored[]): Stored | undefined {
+export function rivalOf(
+  instanceId: string,
+  own: WholeSet | undefined,
+  others: StateSet[],
+): StateSet | undefined {
   const rank = own?.bindings[instanceId]?.rank ?? 0;
   return others.find(({ body }) => (body.bindings[instanceId]?.rank ?? -1) >= rank);
 }
 
 /** A name that is safe in a key and in a source, and that no other state has. */
-function newName({ name, folder, workspace, state }: BindRequest, others: Stored[]): string {
+function newName({ name, folder, workspace, state }: BindRequest, others: StateSet[]): string {
   const cleaned = (name ?? `${folder}/${workspace}`).slice(-MAX_NAME_LENGTH).replace(/[^\w./-]+/g, '-');
   const plain = cleaned.split('/').filter((part) => !/^\.*$/.test(part));
   const wanted = plain.join('/') || 'default';
@@ -91,7 +94,7 @@ function earlierVersions(known: WholeBinding | undefined): WholeBinding['earlier
   return [...replaced, ...(known?.earlier ?? [])].slice(0, EARLIER_VERSIONS_KEPT);
 }
 
-export function draftSet(request: BindRequest, own: Stored | undefined, others: Stored[], now: number) {
+export function draftSet(request: BindRequest, own: StateSet | undefined, others: StateSet[], now: number) {
   const { state, folder, workspace, applyCommand } = request;
   // An instance that was imported twice has two addresses, and the first speaks for it.
   const claims = uniqBy(request.claims, ({ instanceId }) => instanceId);

@@ -8,10 +8,10 @@ export interface ReplaceAdvice {
   code?: string;
 }
 
-type Resource = Replacement & { address: string };
+type Replaceable = Replacement & { address: string };
 
 /** What keeps a plain `-replace` from giving the resource the code's user data. */
-export function obstaclesToReplacing(resource: Resource): string[] {
+export function obstaclesToReplacing(resource: Replaceable): string[] {
   const { address, preventsDestroy, hasTerminationProtection, template } = resource;
   if (preventsDestroy) return [`${address} has prevent_destroy, so Terraform will not replace it.`];
   const ofTemplate = template?.ignoresUserData
@@ -24,7 +24,7 @@ export function obstaclesToReplacing(resource: Resource): string[] {
 }
 
 /** How to have Terraform replace an instance. `applyCommand` selects its folder and workspace. */
-export function replaceAdvice(resource: Resource & { applyCommand: string }): ReplaceAdvice {
+export function replaceAdvice(resource: Replaceable & { applyCommand: string }): ReplaceAdvice {
   const obstacles = obstaclesToReplacing(resource);
   if (resource.preventsDestroy) return { text: obstacles.join(' ') };
   return {

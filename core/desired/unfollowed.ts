@@ -11,7 +11,7 @@ const AFTER_BINDINGS = `${BUCKET_PREFIXES.desired}/`;
 
 const MAX_NAMED = 10;
 
-type Place = Pick<Deployment, 'region' | 'bucket'>;
+type HomeBucket = Pick<Deployment, 'region' | 'bucket'>;
 
 /** Everything that these instances' desired versions are read from. */
 export function watchesOf(instances: { knowledge: Knowledge }[]): Set<string> {
@@ -25,11 +25,11 @@ export function watchesOf(instances: { knowledge: Knowledge }[]): Set<string> {
 
 /** The published names, and the states of `publish --terraform`, that none of these instances follows. */
 export const unfollowedSources = (
-  deployment: Place,
+  deployment: HomeBucket,
   instances: { knowledge: Knowledge }[],
 ): Promise<string[]> => unwatchedSources(deployment, watchesOf(instances));
 
-export async function unwatchedSources(deployment: Place, watched: Set<string>): Promise<string[]> {
+export async function unwatchedSources(deployment: HomeBucket, watched: Set<string>): Promise<string[]> {
   const bucket = { name: deployment.bucket, client: s3(deployment) };
   const unwatched = async (prefix: string, after?: string) =>
     (await listObjects(bucket, prefix, after))

@@ -20,9 +20,9 @@ import { planRun, type RunPlan } from './run/payload/plan.ts';
 type Wanted = Pick<Target, 'subject' | 'desiredHash' | 'ranHash' | 'ranFailed' | 'group'>;
 
 /** What of the instance an answer depends on. Answers about sensitive content quote none of it. */
-type Reader = Pick<Instance, 'platform'> & { sensitive: boolean };
+type HostFacts = Pick<Instance, 'platform'> & { sensitive: boolean };
 
-const readerOf = ({ instance, knowledge }: Row): Reader => ({
+const hostFactsOf = ({ instance, knowledge }: Row): HostFacts => ({
   platform: instance.platform,
   sensitive: isSensitive(knowledge),
 });
@@ -40,7 +40,7 @@ const WINDOWS_FORMATS: UserData['format'][] = ['windows', 'ec2launch'];
 
 const EMPTY = 'The desired version is empty.';
 
-function flawOf(desired: UserData, subject: Subject, { platform, sensitive }: Reader): string | undefined {
+function flawOf(desired: UserData, subject: Subject, { platform, sensitive }: HostFacts): string | undefined {
   if (desired.format === 'empty') return EMPTY;
   // No boot agent reads a thin bootstrap's script. Whether it can be run is for the plan to say.
   if (subject === 'script') return undefined;
@@ -96,9 +96,9 @@ export function contentReader(service: Service): ContentReader {
     decode(hash ? await loadContent(service.deployment, hash) : new Uint8Array()),
   );
   const flaw = memoize(
-    async ({ desiredHash, subject, ...reader }: Wanted & Reader) => {
+    async ({ desiredHash, subject, ...host }: Wanted & HostFacts) => {
       const desired = await load(desiredHash);
-      return inTime(desired, () => flawOf(desired, subject, reader), TOO_SLOW);
+      return inTime(desired, () => flawOf(desired, subject, host), TOO_SLOW);
     },
     { getCacheKey: (key) => [key.desiredHash, key.subject, key.platform, key.sensitive].join(' ') },
   );
@@ -117,12 +117,12 @@ export function contentReader(service: Service): ContentReader {
   );
   return {
     async flaw(wanted, row) {
-      const found = await flaw({ ...wanted, ...readerOf(row) });
+      const found = await flaw({ ...wanted, ...hostFactsOf(row) });
       // A group that is configured by its image alone has no user data, and loses none.
       return found === EMPTY && wanted.group?.imageOnly ? undefined : found;
     },
     async plan(wanted, row) {
-      const { platform, sensitive } = readerOf(row);
+      const { platform, sensitive } = hostFactsOf(row);
       const whole = await plan({ ...wanted, platform });
       return sensitive ? withoutExcerpts(whole) : whole;
     },

@@ -133,13 +133,14 @@ describe('publishing', () => {
     ).toEqual([]);
   });
 
-  it('changes nothing if it dies before its one write of the set', async () => {
+  it('changes nothing if it dies before its one write, and knows its own write when the answer is lost', async () => {
     const id = await bound('dies');
     const fault = sb.faults.add(toSet('dies/default'), 'deny');
     await expect(sb.bind('dies', { [id]: script('dies2') })).rejects.toThrow();
     fault.remove();
     await sb.sweep();
     expect(await t.status(id)).toBe('in-sync');
+    sb.faults.add(toSet('dies/default'), 'lose-response', { times: 1 });
     expect(await bind('dies', { [id]: script('dies2') })).toMatchObject({ changed: [id] });
     expect(await t.status(id)).toBe('outdated');
   });
