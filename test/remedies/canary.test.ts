@@ -1,6 +1,6 @@
 import { afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { IMAGE_ID } from '../../sandbox/helpers/ec2.ts';
-import { HOUR, MINUTE } from '../../sandbox/index.ts';
+import { MINUTE } from '../../sandbox/index.ts';
 import { remedyHelpers, script } from '../support/remedies.ts';
 import { PROFILE, RULES_CONFIG, ruleHelpers } from '../support/rules.ts';
 import { useSandbox } from '../support/sandbox.ts';
@@ -11,7 +11,6 @@ const sb = useSandbox({
   config: {
     ...RULES_CONFIG,
     alertOnImages: true,
-    bootDeadlineMinutes: 5,
     sources: { parameterPaths: ['/golden'] },
     autoRemediate: [...RULES_CONFIG.autoRemediate, imageRule],
   },
@@ -50,7 +49,7 @@ describe("a refresh's canary", () => {
 
   it('lets the refresh go on after a slow boot that succeeds', async () => {
     const group = await groupBootingWith({ durationMs: 3 * MINUTE });
-    const { state } = await t.finish(await t.approve(group.ids, 'refresh'), HOUR);
+    const { state } = await t.finish(await t.approve(group.ids, 'refresh'));
     expect([state, await survivors(group)]).toEqual(['done', []]);
   });
 
@@ -75,7 +74,7 @@ describe("a refresh's canary", () => {
     await t.until(async () => /Waiting for i-/.test((await t.approval(id)).detail ?? ''));
     const reads = { caller: 'remediate', action: 'DescribeInstanceRefreshes' };
     sb.faults.add(reads, { error: 'ValidationError', status: 400 }, { times: 999 });
-    await t.finish(id, HOUR);
+    await t.finish(id);
     expect(await survivors(group)).toHaveLength(2);
   });
 
@@ -89,7 +88,7 @@ describe("a refresh's canary", () => {
     const data = { InstanceType: 'm4.large' };
     const group = await groupBootingWith({ nitro: false, outcome: 'silent' }, { size: 2, data });
     expect(await warningsFor(group)).toContain("The canary's boot cannot be read");
-    expect((await t.finish(await t.approve(group.ids, 'refresh'), HOUR)).state).toBe('done');
+    expect((await t.finish(await t.approve(group.ids, 'refresh'))).state).toBe('done');
   });
 });
 
@@ -151,7 +150,7 @@ describe('a new golden image', () => {
     expect(await group.running()).toEqual([IMAGE_ID, IMAGE_ID]);
     for (let week = 0; week < 2; week++) {
       const image = await group.bake();
-      expect((await t.finish((await r.latestByRule()).id, HOUR)).state).toBe('done');
+      expect((await t.finish((await r.latestByRule()).id)).state).toBe('done');
       expect(await group.running()).toEqual([image, image]);
     }
   });

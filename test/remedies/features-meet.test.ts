@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { UpdateCommand } from '@aws-sdk/lib-dynamodb';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { buttonsOf, HOUR, MINUTE, textOf } from '../../sandbox/index.ts';
+import { buttonsOf, MINUTE, textOf } from '../../sandbox/index.ts';
 import { remedyHelpers, script } from '../support/remedies.ts';
 import { boothook, PROFILE, RULES_CONFIG, ruled, ruleHelpers } from '../support/rules.ts';
 import { useSandbox } from '../support/sandbox.ts';
@@ -147,7 +147,7 @@ describe('an unreadable record', () => {
     const approval = await t.approve(ids, 'refresh');
     await t.until(() => t.calls('StartInstanceRefresh', name).length > 0);
     await setFormat({ pk: `INSTANCES#${sb.region}`, sk: ids.at(-1) }, 2);
-    const { remarks } = await t.finish(approval, HOUR);
+    const { remarks } = await t.finish(approval);
     expect(remarks[0].why).toContain(`${ids.at(-1)} cannot be read`);
     expect(await sb.groups.members(name)).toContain(ids.at(-1));
   });

@@ -12,6 +12,7 @@ const sb = useSandbox({
     slack: SLACK_CONFIG,
     grace: { instanceMinutes: 0 },
     expiry: { storeDays: 1 },
+    bootDeadlineMinutes: 3,
     refreshRoles: [`arn:aws:iam::${ACCOUNT}:role/web`],
   },
 });
@@ -255,6 +256,7 @@ describe('refresh', () => {
   });
 
   it("runs on the group's own setting, and promises no rollback, when the image is a parameter", async () => {
+    await sb.sources.putParameter('/golden', 'ami-0aaaaaaaaaaaaaaa1');
     const { name, ids } = await t.outdatedGroup({
       size: 1,
       follows: false,

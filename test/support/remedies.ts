@@ -6,7 +6,7 @@ import { readApproval } from '../../core/store/approvals.ts';
 import { readHistory } from '../../core/store/history.ts';
 import { readRow } from '../../core/store/rows.ts';
 import type { LaunchOptions } from '../../sandbox/helpers/ec2.ts';
-import { MINUTE, type Sandbox, SECOND } from '../../sandbox/index.ts';
+import { HOUR, type Sandbox, SECOND } from '../../sandbox/index.ts';
 
 /** A script that leaves its name in the guest's `runs` file each time it executes. */
 export const script = (name: string, exitCode = 0) =>
@@ -82,7 +82,7 @@ export function remedyHelpers(sb: Sandbox) {
   }
 
   /** Moves the clock on until the condition holds. */
-  async function until(holds: () => Promise<boolean> | boolean, limit = 20 * MINUTE) {
+  async function until(holds: () => Promise<boolean> | boolean, limit = HOUR) {
     const began = sb.now();
     await sb.settle();
     while (!(await holds())) {

@@ -14,6 +14,7 @@ export const RULES_CONFIG = {
   slack: { ...SLACK_CONFIG, securityChannel: SLACK.securityChannel },
   notify: { eventBus: 'default' },
   teams: [{ name: 'db', tags: { team: 'db' }, secondApprover: true }],
+  bootDeadlineMinutes: 5,
   rollout: { bakeMinutes: 0.5, betweenWavesMinutes: 0 },
   refreshRoles: [`arn:aws:iam::${ACCOUNT}:role/web`],
   autoRemediate: [

@@ -1,6 +1,6 @@
 // How to have Terraform replace an instance, as far as its source says where it is in the code.
 import { quote } from 'shlex';
-import { obstaclesToReplacing, type ReplaceAdvice, replaceAdvice } from '../../desired/replace-advice.ts';
+import { obstaclesToReplacing, replaceAdvice } from '../../desired/replace-advice.ts';
 import { isBoundSource, type Knowledge, type Subject } from '../../model/knowledge.ts';
 
 function resourceOf({ userData, script }: Knowledge, subject: Subject) {
@@ -17,13 +17,7 @@ function resourceOf({ userData, script }: Knowledge, subject: Subject) {
   return { ...terraform, address, applyCommand: terraform?.applyCommand ?? `${selection}terraform apply` };
 }
 
-/** Undefined if the instance has no known Terraform address. */
-export function replaceAdviceFor(knowledge: Knowledge): ReplaceAdvice | undefined {
-  const resource = resourceOf(knowledge, 'userData');
-  return resource && replaceAdvice(resource);
-}
-
-/** The same as shell lines: a comment for each obstacle, and then the command if there is one. */
+/** Shell lines: a comment for each obstacle, and then the command if there is one. None without an address. */
 export function replaceLinesFor(knowledge: Knowledge, subject: Subject): string[] {
   const resource = resourceOf(knowledge, subject);
   if (!resource) return [];
