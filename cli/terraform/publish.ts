@@ -1,6 +1,7 @@
-import { groupBy, partition, uniq } from 'es-toolkit';
+import { groupBy, partition } from 'es-toolkit';
 import { readCaller } from '../../core/aws/caller.ts';
 import { type BindResult, bindInstances } from '../../core/desired/bind.ts';
+import { readBindings } from '../../core/desired/bindings.ts';
 import { counted } from '../../core/model/plural.ts';
 import type { Service } from '../../core/store/service.ts';
 import { applyCommand } from '../../core/terraform/render/advice.ts';
@@ -8,14 +9,14 @@ import { asColleaguesRunIt, stateIdentity, stateName } from '../../core/terrafor
 import type { TerraformOptions } from '../../core/terraform/render/project.ts';
 import { render, requireInstances } from '../../core/terraform/render/render.ts';
 import { hasSensitiveUserData, type RenderedResource } from '../../core/terraform/render/resources.ts';
-import { decode } from '../../core/userdata/decode.ts';
 import { sha256 } from '../../core/userdata/hash.ts';
-import { lint } from '../../core/userdata/lint.ts';
+import { formatProblem } from '../commands/lint.ts';
 import { type AwsOptions, openService, warn } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
 import { oneLine } from '../support/table.ts';
 import { printJson } from '../support/terminal.ts';
 import { withProject } from './open.ts';
+import { lintNewContent } from './publish-lint.ts';
 
 interface PublishCodeOptions extends AwsOptions, TerraformOptions {
   release?: string;
@@ -27,36 +28,18 @@ const hashOf = ({ wanted }: RenderedResource) => ('bytes' in wanted ? sha256(wan
 
 const problemOf = ({ wanted }: RenderedResource) => ('problem' in wanted ? wanted.problem : null);
 
+const nameSome = ([first, ...others]: string[]) =>
+  `${first}${others.length > 0 ? ` and ${others.length} more` : ''}`;
+
 /** One warning for each sentence that `describe` gives, headed by the resources that it is true of. */
 function warningsAbout(
   resources: RenderedResource[],
   describe: (resource: RenderedResource) => string | null | undefined,
 ): string[] {
-  const described = resources.flatMap((resource) => {
-    const sentence = describe(resource);
-    return sentence ? { address: resource.address, sentence } : [];
-  });
-  return Object.entries(groupBy(described, ({ sentence }) => sentence)).map(
-    ([sentence, [first, ...others]]) =>
-      `${first?.address}${others.length > 0 ? ` and ${others.length} more` : ''}: ${sentence}`,
+  const bySentence = groupBy(resources, (resource) => describe(resource) ?? '');
+  return Object.entries(bySentence).flatMap(([sentence, alike]) =>
+    sentence ? `${nameSome(alike.map(({ address }) => address))}: ${sentence}` : [],
   );
-}
-
-/**
- * Lint errors stop nothing: the code is what is desired, however flawed, and no remedy runs a version that has one.
- * Only the rules are named. Their messages quote the content, which an earlier version may have marked sensitive.
- */
-async function lintWarnings(instances: RenderedResource[]): Promise<string[]> {
-  const rulesByHash = new Map<string | null, string>();
-  for (const { wanted } of instances) {
-    if (!('bytes' in wanted) || wanted.bytes.length === 0 || rulesByHash.has(sha256(wanted.bytes))) continue;
-    const errors = lint(await decode(wanted.bytes)).filter(({ severity }) => severity === 'error');
-    rulesByHash.set(sha256(wanted.bytes), uniq(errors.map(({ rule }) => rule)).join(', '));
-  }
-  return warningsAbout(instances, (instance) => {
-    const rules = rulesByHash.get(hashOf(instance));
-    return rules && `Its user data has lint errors (${rules}), so no remedy will run it. Fix the code.`;
-  });
 }
 
 /** Why publishing will not make the deployment compare this resource's instances with the code. */
@@ -105,12 +88,24 @@ export async function publishFromCode(options: PublishCodeOptions): Promise<Exit
   ];
   const warnings = [
     ...unrendered,
-    ...(await lintWarnings(instances)),
     ...warningsAbout(resources, (resource) => whyNotFollowed(resource, service)),
   ];
 
+  for (const warning of warnings) warn(warning);
+
+  const { deployment } = service;
+  const problems = await lintNewContent(instances, await readBindings(deployment, deployment.bucket));
+  for (const problem of problems) console.error(formatProblem(nameSome(problem.addresses), problem));
+  if (!options.force && problems.some(({ severity }) => severity === 'error')) {
+    console.error(
+      'Not published. Fix the errors, or pass --force once. That also takes over any instance of this state that another has bound.',
+    );
+    if (options.json) printJson({ published: false, problems, warnings });
+    return EXIT.found;
+  }
+
   const shared = asColleaguesRunIt(project);
-  const result = await bindInstances(service.deployment, {
+  const result = await bindInstances(deployment, {
     state,
     name: stateName(project),
     folder: shared.folder,
@@ -119,13 +114,12 @@ export async function publishFromCode(options: PublishCodeOptions): Promise<Exit
     claims: instances.map((instance) => ({ ...instance, instanceId: instance.id })),
     sensitiveGroups: groups.filter(hasSensitiveUserData).map(({ id }) => id),
     release: options.release || undefined,
-    publishedBy: (await readCaller(service.deployment)).arn,
+    publishedBy: (await readCaller(deployment)).arn,
     force: options.force,
   });
   // A state that has been emptied drops its bindings. One that never had any is likely the wrong one.
   if (!result.written) requireInstances(rendering);
 
-  for (const warning of warnings) warn(warning);
   if (options.json) {
     const { source: name, written: published, release = null, changed, dropped, takenOver } = result;
     const listed = instances.map((instance) => ({
@@ -135,7 +129,7 @@ export async function publishFromCode(options: PublishCodeOptions): Promise<Exit
       changed: changed.includes(instance.id),
       problem: problemOf(instance),
     }));
-    printJson({ name, published, release, instances: listed, dropped, takenOver, warnings });
+    printJson({ name, published, release, instances: listed, dropped, takenOver, problems, warnings });
   } else printOutcome(result, instances.length);
   return unrendered.length > 0 ? EXIT.undecided : EXIT.ok;
 }

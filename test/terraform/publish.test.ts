@@ -1,6 +1,7 @@
-import { cpSync } from 'node:fs';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { WITHHELD } from '../../core/checks/sensitive.ts';
 import { MINUTE, SLACK_CONFIG, startSandbox, textOf } from '../../sandbox/index.ts';
 import { applyEstate, matrix, SECRETS } from './apply-estate.ts';
 
@@ -102,6 +103,23 @@ describe.each(matrix(1))('publishing an unedited estate, with %s and provider %s
     expect(scanned.stdout).toContain('Published, but followed by no instance: spare.');
     const said = [result.stdout, result.stderr, database, gzipped, scanned.stdout, ...posts.map(textOf)];
     expect(said.join('\n')).not.toMatch(SECRETS);
+  });
+
+  test('a lint error in new user data publishes nothing, and is not quoted if the content was ever sensitive', async () => {
+    const override = join(tofu.folder, 'z_override.tf');
+    const broken = (name) => `resource "aws_instance" "${name}" { user_data = "\\n#!/bin/sh\\n" }\n`;
+    writeFileSync(override, broken('database') + broken('steady'));
+    onTestFinished(() => rmSync(override));
+    sandbox.calls.length = 0;
+    const result = await publish(['--var', 'release=2', '--var', 'word=battery-staple', '--json']);
+
+    expect(result.code).toBe(1);
+    const errors = result.json().problems.filter(({ severity }) => severity === 'error');
+    expect(errors.map(({ addresses, message }) => [addresses, message === WITHHELD]).sort()).toEqual([
+      [['aws_instance.database'], true],
+      [['aws_instance.steady'], false],
+    ]);
+    expect(writes()).toEqual([]);
   });
 
   test("another workspace's state takes the instances over only with --force", async () => {

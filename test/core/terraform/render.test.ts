@@ -11,6 +11,7 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { lintNewContent } from '../../../cli/terraform/publish-lint.ts';
 import { applyCommand } from '../../../core/terraform/render/advice.ts';
 import { installedModules, readConfiguration } from '../../../core/terraform/render/configuration.ts';
 import { dependenciesOf } from '../../../core/terraform/render/dependencies.ts';
@@ -18,6 +19,7 @@ import { loadParser } from '../../../core/terraform/render/hcl.ts';
 import { stateLocation } from '../../../core/terraform/render/identity.ts';
 import { createMirror } from '../../../core/terraform/render/mirror.ts';
 import { probeFiles } from '../../../core/terraform/render/probes.ts';
+import { sha256 } from '../../../core/userdata/hash.ts';
 
 function temporaryFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'render-')));
@@ -143,4 +145,17 @@ test('a state is located alike from any checkout and by any caller, and apart fr
 test("a Terragrunt unit's apply names its folder", () => {
   const unit = { folder: 'live/my web', root: '/', workspace: 'default', variables: [], isTerragrunt: true };
   expect(applyCommand(unit)).toBe("terragrunt apply --working-dir='live/my web'");
+});
+
+test('user data that is bound already is not linted again, so --force is needed only once', async () => {
+  const bytes = Buffer.from('\n#!/bin/sh\n');
+  const instances = ['i-1', 'i-2', 'i-3'].map((id) => ({
+    id,
+    address: id,
+    wanted: { bytes, sensitive: false },
+  }));
+  const sets = [{ body: { bindings: { 'i-1': { hash: sha256(bytes) }, 'i-2': { hash: 'another' } } } }];
+  expect(await lintNewContent(instances, { sets })).toMatchObject([
+    { severity: 'error', addresses: ['i-2', 'i-3'] },
+  ]);
 });
