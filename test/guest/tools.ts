@@ -17,11 +17,12 @@ export function tool(program, condaPackage) {
 }
 
 /** A minimal Debian with cloud-init, as an archive. Installing it starts no service. */
-export function debianArchive() {
-  const archive = join(TOOLS, 'debian-cloud-init.tar');
+export function debianArchive(suite = 'bookworm') {
+  const archive = join(TOOLS, `debian-${suite}.tar`);
   if (!existsSync(archive)) {
-    const partial = join(TOOLS, 'debian-partial.tar');
-    const args = ['--quiet', '--variant=apt', '--include=cloud-init,curl,tzdata', 'bookworm', partial];
+    const partial = join(TOOLS, `debian-${suite}-partial.tar`);
+    const packages = 'cloud-init,curl,openssh-client,tzdata';
+    const args = ['--quiet', '--variant=apt', `--include=${packages}`, suite, partial];
     if (spawnSync('mmdebstrap', args, { stdio: ['ignore', 2, 2] }).status !== 0) {
       throw new Error(
         'Could not build a Debian root. Run "apt-get install mmdebstrap uidmap" and try again.',
