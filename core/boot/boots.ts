@@ -47,7 +47,7 @@ const TIME_ZONE_TOLERANCE_MS = 15 * 3600 * 1000;
 function isQuoted(event: BootEvent, boot: Boot): boolean {
   const finalStage = boot.stages.get('modules:final');
   if (!finalStage || boot.hasEnded) return false;
-  if (event.kind === 'stage') return event.version !== finalStage.version || event.time < boot.bootedAt;
+  if (event.kind === 'stage') return event.time < boot.bootedAt;
   if (event.kind === 'finished')
     return event.version !== finalStage.version || event.time < finalStage.time - CLOCK_TOLERANCE_MS;
   return (event.loggedAt ?? Number.NaN) < boot.bootedAt - TIME_ZONE_TOLERANCE_MS;

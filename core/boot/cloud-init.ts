@@ -101,6 +101,15 @@ export function judgeCloudInit(
   if (!boot) return undefined;
   const joined = joinPlannedReboot(boot, later[0]);
   const judged = judgeOneBoot(joined, isFirstBoot(isLog ? boot : joined, context), context);
+  // A boot that has not yet named its instance may be the first of another, launched from this one's image.
+  const latest = later.at(-1);
+  if (
+    isLog &&
+    judged.verdict.outcome === 'succeeded' &&
+    latest?.stages.has('init-local') &&
+    !instanceOf(latest)
+  )
+    return found('fragment');
   if (judged.verdict.outcome !== 'unknown' || known.firstBoot === false) return judged;
   // A later clean boot proves nothing, but a later failure is still a failure.
   return later.map((each) => findFailure(each, isLog)).find(Boolean) ?? judged;

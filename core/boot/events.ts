@@ -28,6 +28,7 @@ type PlainKind =
   | 'signal'
   | 'planned-reboot'
   | 'final-stage-ended'
+  | 'no-header'
   | 'yaml-error'
   | 'key-generated'
   | 'host-key-saved'
@@ -75,6 +76,8 @@ const ANNOUNCEMENTS: Rule[] = [
     ({ 1: version = '', input }) => ({ kind: 'finished', version, ...clockOf(input) }),
   ],
   [/^Cloud-init \S+ received (?:SIG|signal )|^Received signal \w+ resulting in exit/, 'signal'],
+  // In 25.1 the stack that follows that message overwrites it.
+  [/^ *Filename: \/usr\/lib(?:64)?\/python3\S*$/, 'signal'],
 ];
 
 /** Warnings reach both the console and the log. Those not listed, such as the schema's, may be about the image. */
@@ -101,7 +104,8 @@ const WARNINGS: Rule[] = [
   // On an EKS node these parts are for nodeadm, and cloud-init warns of them at every healthy boot.
   [/^Unhandled unknown content-type \(application\/node\.eks\.aws\)/, 'nodeadm'],
   [/^Unhandled non-multipart \S+ userdata: '(?:b')?apiVersion: node\.eks/, 'nodeadm'],
-  [/^Unhandled (?:non-multipart|unknown content-type) /, () => failure('unknown-format')],
+  [/^Unhandled non-multipart /, 'no-header'],
+  [/^Unhandled unknown content-type /, () => failure('unknown-format')],
   [/^Failed loading yaml blob/, 'yaml-error'],
   [
     /^Failed at merging in cloud config part from [^:]*(: (?!empty cloud config))?/,
@@ -123,10 +127,6 @@ const DEBUG_RECORDS: Rule[] = [
   ],
   [/^config-(?:ssh|scripts[-_]user) already ran/, 'already-ran'],
   [/^Running config-final[-_]message using lock|^finish: modules-final: SUCCESS/, 'final-stage-ended'],
-  [
-    /^finish: [\w-]+\/config-(\S+) FAIL/,
-    ([, name]) => failure('module-failed', moduleName(name?.slice(0, -1))),
-  ],
   [/^finish: modules-final: FAIL/, () => failure('agent-failed')],
   [/^Running config-(\S+) using lock/, ([, name]) => ({ kind: 'module-started', module: moduleName(name) })],
 ];
@@ -180,9 +180,9 @@ function firstMatch(rules: Rule[], text: string): Meaning | undefined {
 /** True for what precedes cloud-init's words when a script quotes them, as `set -x` and `grep` commands do. */
 const isQuoting = (prefix: string): boolean => /^\+|['"`]/.test(prefix);
 
-/** A line from cloud-init's logger: `DATE - util.py[WARNING]: MESSAGE`, with a prefix that varies by distribution. */
+/** A line from cloud-init's logger: `DATE - util.py[WARNING]: MESSAGE`. What precedes the level varies. */
 function logRecord({ text }: OutputLine) {
-  const marker = /\.pyc?\[([A-Z]+)\]: /.exec(text);
+  const marker = /\w\[([A-Z]+)\]: /.exec(text);
   if (!marker || isQuoting(text.slice(0, marker.index))) return undefined;
   const date = /^\d{4}-\d\d-\d\d [\d:]{8}/.exec(text)?.[0];
   return {

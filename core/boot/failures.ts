@@ -11,6 +11,12 @@ function rank({ evidence, module }: FailureEvent): number {
   return evidence === 'agent-failed' ? 4 : 3;
 }
 
+/** nodeadm takes user data that has no header, and fails by itself if that is no NodeConfig. */
+function missingHeader(boot: Boot): FailureEvent[] {
+  const found = boot.has('nodeadm') ? undefined : boot.first('no-header');
+  return found ? [{ kind: 'failure', evidence: 'unknown-format', at: found.at }] : [];
+}
+
 /**
  * User data that is not valid YAML. A broken file in the image gives the same warning, but from before the `init`
  * stage. A cloud-config that holds only comments fails to merge, and has no YAML error.
@@ -43,12 +49,10 @@ export function findFailure(boot: Boot, isLog: boolean): LocatedVerdict | undefi
   const logEnd = isLog ? boot.all('final-stage-ended').at(-1) : undefined;
   const counts = ({ evidence, at }: FailureEvent) => {
     if (logEnd && at > logEnd.at && evidence === 'module-failed') return false;
-    // cloud-init reports the module and the stage that a shutdown stopped as failed.
-    if (signal && (evidence === 'agent-failed' || (isLog && at > signal.at))) return false;
-    // nodeadm takes user data that has no header, and fails by itself if that is no NodeConfig.
-    return !(evidence === 'unknown-format' && boot.has('nodeadm'));
+    // cloud-init reports a stage that a shutdown stopped as failed.
+    return !(signal && evidence === 'agent-failed');
   };
-  const failures = [...boot.all('failure'), ...invalidYaml(boot)].filter(counts);
+  const failures = [...boot.all('failure'), ...missingHeader(boot), ...invalidYaml(boot)].filter(counts);
   const [found] = failures.sort((a, b) => rank(a) - rank(b) || a.at - b.at);
   if (!found) return undefined;
   const { evidence, module, at } = found;

@@ -3,7 +3,6 @@ import type { OutputLine } from './lines.ts';
 import {
   type BootAgent,
   type BootEvidence,
-  isFailure,
   type KnownOfBoot,
   type LocatedVerdict,
   verdictFrom,
@@ -32,8 +31,7 @@ export function judgeOtherAgents(
   for (const [agent, evidence, pattern] of SIGNS) {
     const at = lines.findIndex(({ text, program }) => program !== 'cloud-init' && pattern.test(text));
     if (at < 0) continue;
-    const verdict = verdictFrom(firstBoot === false ? 'later-boot' : evidence, { agent });
-    return { verdict, at: isFailure(verdict) ? at : undefined };
+    return { verdict: verdictFrom(firstBoot === false ? 'later-boot' : evidence, { agent }), at };
   }
   return undefined;
 }

@@ -32,13 +32,12 @@ cloud_final_modules: [package-update-upgrade-install, write-files-deferred,
   scripts-per-once, scripts-per-boot, scripts-per-instance, scripts-user]
 `;
 
-const BOOT =
+export const BOOT =
   'cloud-init init --local; cloud-init init; cloud-init modules --mode config; cloud-init modules --mode final';
 
-/** A throwaway Debian that has been through a first boot with this user data. */
-export async function bootDebian(userData) {
-  const root = scratchFolder();
-  execFileSync('tar', ['-xf', debianArchive(), '-C', root, '--no-same-owner', '--exclude=./dev/*']);
+/** Unpacks a Debian release into `root`. Its `shell` runs a command there, with no network. */
+export function unpackDebian(root, suite = 'bookworm') {
+  execFileSync('tar', ['-xf', debianArchive(suite), '-C', root, '--no-same-owner', '--exclude=./dev/*']);
 
   const read = (path) => (existsSync(join(root, path)) ? readFileSync(join(root, path), 'utf8') : undefined);
   const write = (path, content) => {
@@ -49,6 +48,12 @@ export async function bootDebian(userData) {
     execute('unshare', [...ISOLATION, 'sh', '-c', ENTER, root, command], {
       env: { PATH: '/usr/sbin:/usr/bin:/sbin:/bin' },
     });
+  return { read, write, shell };
+}
+
+/** A throwaway Debian that has been through a first boot with this user data. */
+export async function bootDebian(userData) {
+  const { read, write, shell } = unpackDebian(scratchFolder());
 
   let approvals = 0;
   /** With no network, the document downloads from a file. */
