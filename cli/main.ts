@@ -4,6 +4,7 @@ import manifest from '../package.json' with { type: 'json' };
 import { EXIT } from './support/exit.ts';
 import { explain } from './support/explain.ts';
 import { printable } from './support/terminal.ts';
+import { addBootCommand } from './usage/boot.ts';
 import { addFindingCommands } from './usage/findings.ts';
 import { addLocalCommands } from './usage/local.ts';
 import { addRemedyCommands } from './usage/remedies.ts';
@@ -29,6 +30,7 @@ const program = new Command('userdata-drift')
   );
 
 addLocalCommands(program);
+addBootCommand(program);
 addFindingCommands(program);
 addRemedyCommands(program);
 addSetupCommands(program);

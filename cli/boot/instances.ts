@@ -1,0 +1,109 @@
+import { groupBy } from 'es-toolkit';
+import { type BootVerdict, isFailure, verdictFrom } from '../../core/boot/verdict.ts';
+import { keptVerdictOf } from '../../core/checks/boot/facts.ts';
+import { UserError } from '../../core/model/errors.ts';
+import type { Instance } from '../../core/model/instance.ts';
+import type { Row } from '../../core/model/row.ts';
+import { type Scope, scopeKey } from '../../core/model/scope.ts';
+import { readRows } from '../../core/store/rows.ts';
+import type { Service } from '../../core/store/service.ts';
+import { chosenRegion, openService, warn } from '../support/connect.ts';
+import { explain } from '../support/explain.ts';
+import { scanAccess } from '../support/scan-targets.ts';
+import { parseInstanceIds } from '../support/selection.ts';
+import { type FailedBoot, linesToShow } from './lines.ts';
+import { type BootCommandReport, bootReportOf } from './report.ts';
+import { type ConsoleLook, watchConsoles } from './watch.ts';
+
+/** One instance in the JSON of `boot`. */
+export interface InstanceBootReport extends BootCommandReport {
+  instanceId: string;
+  region: string | null;
+  name: string | null;
+  /** Where the verdict comes from. A deployment keeps the first one, which a later boot may hide on the console. */
+  from: 'console' | 'deployment' | null;
+}
+
+async function readKeptRows(service: Service | undefined, ids: string[]): Promise<Map<string, Row>> {
+  if (!service) return new Map();
+  const refs = service.scopes.flatMap((scope) => ids.map((instanceId) => ({ ...scope, instanceId })));
+  try {
+    return new Map((await readRows(service.table, refs)).map((row) => [row.instance.instanceId, row]));
+  } catch (error) {
+    warn(`Only the console is used. ${explain(error, "reading the deployment's table")}`);
+    return new Map();
+  }
+}
+
+/** Where the console cannot tell, cloud-init's log can. `zcat` takes in the rotated ones, oldest first. */
+function adviceToReadLog(instance: Instance, { outcome, agent = 'cloud-init' }: BootVerdict) {
+  if (outcome !== 'unknown' || agent !== 'cloud-init' || instance.platform === 'windows') return {};
+  if (instance.state === 'terminated') return { advice: null };
+  return {
+    advice: "cloud-init's log on the instance keeps the first boot. With your own user and host, run:",
+    command: "ssh USER@HOST 'sudo zcat -f $(ls -tr /var/log/cloud-init.log*)' | userdata-drift boot --log -",
+  };
+}
+
+function reportOn(look: ConsoleLook, kept: BootVerdict | undefined, notFound: string) {
+  if (kept) return { ...bootReportOf(kept), from: 'deployment' as const };
+  const { instance, reading, problem, live } = look;
+  if (!instance || !reading) {
+    const reason = problem?.message ?? notFound;
+    return {
+      ...bootReportOf(verdictFrom('no-output'), { evidence: null, reason, advice: null }),
+      from: null,
+    };
+  }
+  const report = bootReportOf(reading.verdict, adviceToReadLog(instance, reading.verdict));
+  if (live === false && (report.outcome === 'running' || report.evidence === 'no-output'))
+    report.reason +=
+      ' EC2 has no live console for this instance, only a copy from soon after a start or stop.';
+  return { ...report, from: 'console' as const };
+}
+
+/** Judges each instance's first boot by its console, unless a deployment has kept the verdict. */
+export async function judgeInstances(
+  typedIds: string[],
+  options: { region: string | undefined; waitMs: number },
+): Promise<InstanceBootReport[]> {
+  const ids = parseInstanceIds(typedIds);
+  if (ids.length === 0)
+    throw new UserError(
+      'Name the instances, or pass --log FILE. For a fleet, run "userdata-drift scan --boot".',
+    );
+  const region = await chosenRegion(options);
+  // A deployment is optional, and so is the right to look for one.
+  const service = await openService({ region }).catch(() => undefined);
+  const scopes: Scope[] = service?.scopes ?? [{ region }];
+  const rows = await readKeptRows(service, ids);
+  const keptOf = (id: string) => {
+    const row = rows.get(id);
+    return row && keptVerdictOf(row.knowledge);
+  };
+  const isKnown = (id: string) => keptOf(id) !== undefined;
+  const looks = await watchConsoles(scopes, ids, { waitMs: options.waitMs, isKnown });
+
+  const failures = [...looks].flatMap(([id, { instance, reading }]): FailedBoot | [] => {
+    if (!instance || !reading || !isFailure(reading.verdict)) return [];
+    const { outcome } = keptOf(id) ?? reading.verdict;
+    return outcome === reading.verdict.outcome ? { instance, reading, row: rows.get(id) } : [];
+  });
+  const access = scanAccess(scopes, service?.deployment.bucket);
+  const byScope = Object.values(groupBy(failures, ({ instance }) => scopeKey(instance)));
+  const lines = new Map((await Promise.all(byScope.map((each) => linesToShow(each, access)))).flat());
+
+  const regions = scopes.map((scope) => scope.region).join(', ');
+  const notFound = `EC2 has no such instance in ${regions}. Check the id and --region.`;
+  return ids.map((instanceId) => {
+    const look = looks.get(instanceId) ?? {};
+    const instance = look.instance ?? rows.get(instanceId)?.instance;
+    return {
+      instanceId,
+      region: instance?.region ?? null,
+      name: instance?.name ?? null,
+      ...reportOn(look, keptOf(instanceId), notFound),
+      ...lines.get(instanceId),
+    };
+  });
+}

@@ -1,0 +1,44 @@
+import { excerptOf } from '../../core/boot/excerpt.ts';
+import { readBoot } from '../../core/boot/judge.ts';
+import { UserError } from '../../core/model/errors.ts';
+import { bootReportOf, exitCodeOfBoots, printBoot } from '../boot/report.ts';
+import { readSavedOutput } from '../boot/saved-output.ts';
+import type { ExitCode } from '../support/exit.ts';
+import { printJson } from '../support/terminal.ts';
+import { parseDuration } from '../support/times.ts';
+
+interface Options {
+  region?: string;
+  wait?: boolean;
+  timeout?: string;
+  log?: string;
+  json?: boolean;
+}
+
+const DEFAULT_TIMEOUT = '30m';
+
+async function judgeFile(path: string, { json }: Options): Promise<ExitCode> {
+  const reading = readBoot(await readSavedOutput(path));
+  const report = bootReportOf(reading.verdict, { lines: excerptOf(reading) });
+  if (json) printJson(report);
+  else printBoot(report);
+  return exitCodeOfBoots([report]);
+}
+
+export async function boot(instanceIds: string[], options: Options): Promise<ExitCode> {
+  const { log, wait, timeout, region } = options;
+  if (log !== undefined) {
+    if (instanceIds.length > 0) throw new UserError('Pass instance ids or --log, not both.');
+    if (wait || timeout) throw new UserError('A saved log does not change. Leave out --wait and --timeout.');
+    return judgeFile(log, options);
+  }
+  if (timeout !== undefined && !wait) throw new UserError('--timeout limits --wait. Pass both, or neither.');
+  const waitMs = wait ? parseDuration(timeout ?? DEFAULT_TIMEOUT, '--timeout') : 0;
+
+  // Imported here, so that --log never loads the SDK.
+  const { judgeInstances } = await import('../boot/instances.ts');
+  const reports = await judgeInstances(instanceIds, { region, waitMs });
+  if (options.json) printJson({ instances: reports });
+  else for (const report of reports) printBoot(report, report);
+  return exitCodeOfBoots(reports);
+}
