@@ -89,7 +89,7 @@ export async function judgeInstances(
     const { outcome } = keptOf(id) ?? reading.verdict;
     return outcome === reading.verdict.outcome ? { instance, reading, row: rows.get(id) } : [];
   });
-  const access = scanAccess(scopes, service?.deployment.bucket);
+  const access = { ...scanAccess(scopes, service?.deployment.bucket), readsBindings: service !== undefined };
   const byScope = Object.values(groupBy(failures, ({ instance }) => scopeKey(instance)));
   const lines = new Map((await Promise.all(byScope.map((each) => linesToShow(each, access)))).flat());
 

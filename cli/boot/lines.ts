@@ -1,7 +1,8 @@
 import { excerptOf } from '../../core/boot/excerpt.ts';
 import type { BootReading } from '../../core/boot/judge.ts';
-import { scanInstances } from '../../core/checks/scan.ts';
+import { type Scanned, scanInstances } from '../../core/checks/scan.ts';
 import { isSensitive, WITHHELD } from '../../core/checks/sensitive.ts';
+import { NO_BINDINGS, readBindings } from '../../core/desired/bindings.ts';
 import type { Access } from '../../core/desired/version.ts';
 import type { Instance } from '../../core/model/instance.ts';
 import { subjectSchema, trackOf } from '../../core/model/knowledge.ts';
@@ -14,6 +15,9 @@ import type { BootCommandReport } from './report.ts';
 
 const SOURCE_UNREADABLE =
   "The console's lines are not shown, because the instance's source could not be read to learn whether it is sensitive.";
+
+/** When the bindings cannot be listed, every set has that problem. */
+const ANY_SET = '';
 
 export interface FailedBoot {
   instance: Instance;
@@ -28,28 +32,31 @@ export async function linesToShow(
 ): Promise<[string, Partial<BootCommandReport>][]> {
   const instances = failures.map(({ instance }) => instance);
   if (!instances[0]) return [];
-  const scanned = await scanInstances(scopeOf(instances[0]), instances, {
+  const scope = scopeOf(instances[0]);
+  const scanned = await scanInstances(scope, instances, {
     access,
     readsPerSecond: DEFAULT_READS_PER_SECOND,
     onScanned() {},
     onTrailProblem() {},
   });
-  const show = async ({ instance, reading, row }: FailedBoot, index: number) => {
-    const { knowledge, bytesOf } = scanned[index] ?? {};
-    if (!knowledge || !bytesOf) return { withheld: SOURCE_UNREADABLE };
-    if (isSensitive(knowledge) || (row && isSensitive(row.knowledge))) return { withheld: WITHHELD };
+  const bindings = access.readsBindings ? await readBindings(scope, await access.ownBucket()) : NO_BINDINGS;
+  const show = async ({ instance, knowledge, bytesOf }: Scanned): Promise<Partial<BootCommandReport>> => {
+    const failure = failures.find((each) => each.instance === instance);
+    const row = failure?.row;
+    if (!failure || isSensitive(knowledge) || (row && isSensitive(row.knowledge)))
+      return { withheld: WITHHELD };
     const namesSource = TAGS.desired in instance.tags || TAGS.script in instance.tags;
-    if (namesSource && subjectSchema.options.some((subject) => trackOf(knowledge, subject).problem))
-      return { withheld: SOURCE_UNREADABLE };
+    const isSourceUnread =
+      namesSource && subjectSchema.options.some((each) => trackOf(knowledge, each).problem);
+    // Terraform may mark an instance that has no tag. A row knows of that, and otherwise only the bindings do.
+    if (isSourceUnread || (!row && bindings.problemOf(ANY_SET))) return { withheld: SOURCE_UNREADABLE };
     const userData = knowledge.stored && (await decode(await bytesOf(knowledge.stored.hash)));
     return {
       lines: excerptOf(
-        reading,
+        failure.reading,
         userData?.parts.map(({ text }) => text),
       ),
     };
   };
-  return Promise.all(
-    failures.map(async (each, index) => [each.instance.instanceId, await show(each, index)]),
-  );
+  return Promise.all(scanned.map(async (each) => [each.instance.instanceId, await show(each)]));
 }

@@ -69,21 +69,32 @@ function startsAnotherBoot(event: EventOf<'stage'>, boot: Boot): boolean {
 export function splitBoots(events: BootEvent[], isLog: boolean): Boot[] {
   let boot = new Boot();
   const boots = [boot];
+  // A script that runs `dmesg` prints the kernel's first line too, so in mid-boot that needs a stage to confirm it.
+  let kernelStarted = false;
   const restart = () => {
+    kernelStarted = false;
     boot.wasRestarted = true;
     boot = new Boot();
     boot.followsRestart = true;
     boots.push(boot);
   };
   for (const event of events) {
-    if (event.kind === 'restarting') restart();
-    else if (event.kind === 'kernel-started') {
-      if (boot.events.length > 0) restart();
-    } else if (!isLog && isQuoted(event, boot)) continue;
-    else if (event.kind !== 'stage') boot.add(event);
-    else if (boot.stages.get(event.stage)?.text !== event.text) {
-      if (startsAnotherBoot(event, boot)) restart();
-      if (!boot.stages.has(event.stage)) boot.add(event);
+    switch (event.kind) {
+      case 'restarting':
+        restart();
+        break;
+      case 'kernel-started':
+        if (boot.hasEnded || boot.has('killing-all')) restart();
+        else kernelStarted = boot.stages.has('modules:final');
+        break;
+      case 'stage':
+        if (boot.stages.get(event.stage)?.text === event.text) break;
+        if (!isLog && !kernelStarted && isQuoted(event, boot)) break;
+        if (startsAnotherBoot(event, boot)) restart();
+        if (!boot.stages.has(event.stage)) boot.add(event);
+        break;
+      default:
+        if (isLog || !isQuoted(event, boot)) boot.add(event);
     }
   }
   return boots.filter(({ events }) => events.some(({ kind }) => kind !== 'killing-all'));

@@ -69,8 +69,8 @@ function joinPlannedReboot(boot: Boot, next: Boot | undefined): Boot {
   if (!boot.has('planned-reboot') || boot.has('finished')) return boot;
   const joined = new Boot();
   const stoppedAt = boot.first('planned-reboot')?.at ?? 0;
-  for (const event of [...boot.events.filter(({ at }) => at < stoppedAt), ...(next?.events ?? [])])
-    joined.add(event);
+  const before = boot.events.filter(({ at, kind }) => at < stoppedAt && kind !== 'signal');
+  for (const event of [...before, ...(next?.events ?? [])]) joined.add(event);
   joined.wasRestarted = next?.wasRestarted ?? false;
   return joined;
 }

@@ -76,8 +76,10 @@ const ANNOUNCEMENTS: Rule[] = [
     ({ 1: version = '', input }) => ({ kind: 'finished', version, ...clockOf(input) }),
   ],
   [/^Cloud-init \S+ received (?:SIG|signal )|^Received signal \w+ resulting in exit/, 'signal'],
-  // In 25.1 the stack that follows that message overwrites it.
+  // From 24.4.1 to 25.1 the stack that follows that message overwrites it.
   [/^ *Filename: \/usr\/lib(?:64)?\/python3\S*$/, 'signal'],
+  // From 25.1 only that stack shows on the console that cloud-init itself asked for the reboot.
+  [/^ *Function: _fire_reboot$/, 'planned-reboot'],
 ];
 
 /** Warnings reach both the console and the log. Those not listed, such as the schema's, may be about the image. */
@@ -127,6 +129,7 @@ const DEBUG_RECORDS: Rule[] = [
   ],
   [/^config-(?:ssh|scripts[-_]user) already ran/, 'already-ran'],
   [/^Running config-final[-_]message using lock|^finish: modules-final: SUCCESS/, 'final-stage-ended'],
+  [/^\*{3}WARNING\*{3} Rebooting after upgrade or install/, 'planned-reboot'],
   [/^finish: modules-final: FAIL/, () => failure('agent-failed')],
   [/^Running config-(\S+) using lock/, ([, name]) => ({ kind: 'module-started', module: moduleName(name) })],
 ];

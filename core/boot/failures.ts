@@ -44,13 +44,15 @@ function exitCodeOf(boot: Boot, { module, exitCode }: FailureEvent): number | un
 
 /** The failure that best explains a boot, if it has any. */
 export function findFailure(boot: Boot, isLog: boolean): LocatedVerdict | undefined {
-  const signal = boot.has('finished') ? undefined : boot.first('signal');
+  // In a log that was rotated in mid-stage, the signal may be in the older file.
+  const mayHaveBeenStopped =
+    !boot.has('finished') && (boot.has('signal') || (isLog && boot.stages.size === 0));
   // The log goes on with whatever is run by hand later. A console's lines may only be late.
   const logEnd = isLog ? boot.all('final-stage-ended').at(-1) : undefined;
   const counts = ({ evidence, at }: FailureEvent) => {
     if (logEnd && at > logEnd.at && evidence === 'module-failed') return false;
     // cloud-init reports a stage that a shutdown stopped as failed.
-    return !(signal && evidence === 'agent-failed');
+    return !(mayHaveBeenStopped && evidence === 'agent-failed');
   };
   const failures = [...boot.all('failure'), ...missingHeader(boot), ...invalidYaml(boot)].filter(counts);
   const [found] = failures.sort((a, b) => rank(a) - rank(b) || a.at - b.at);

@@ -10,7 +10,7 @@ export interface OutputLine {
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a serial console is full of them
 const COLOURS_AND_PADDING = /\x1b\[[0-9;?=!]*[A-Za-z]|\0/g;
-const KERNEL_TIME = /\[ *\d+\.\d{6}\] /;
+const KERNEL_TIME = /\[ *(\d+\.\d{6})\] /;
 const PROCESS_ID = /\[\d+\]: /;
 const LOG_LEVEL = /\[[A-Z]+\]: /;
 
@@ -28,10 +28,12 @@ function parseLine(line: string): OutputLine {
   };
 }
 
-/** Where a kernel message broke into another line. One that a program quotes, as `dmesg` does, is no break. */
+/** Where a kernel message broke into another line. An older one is only quoted, as by `dmesg`. */
 function breakIn(line: string): number | undefined {
-  const offset = line.slice(1).search(KERNEL_TIME) + 1;
-  return offset > 0 && !line.slice(0, offset).endsWith(']: ') ? offset : undefined;
+  const inner = KERNEL_TIME.exec(line.slice(1));
+  if (!inner) return undefined;
+  const ownTime = Number(KERNEL_TIME.exec(line)?.[1]);
+  return Number(inner[1]) < ownTime ? undefined : inner.index + 1;
 }
 
 /** The kernel writes to the console at any moment, so the rest of a line can follow its messages. */

@@ -64,7 +64,7 @@ describe('boot INSTANCE', () => {
 
   beforeAll(async () => {
     sandbox.paused.add('dispatch');
-    good = await sandbox.ec2.launch({ userData: script('a'), tags: { Name: 'web\x1b[2J' } });
+    good = await sandbox.ec2.launch({ userData: script('a'), tags: { Name: 'web\u202e' } });
     bad = await sandbox.ec2.launch({ userData: FAILING });
     sandbox.boots.set(good, { nitro: false });
     sandbox.boots.set(bad, { output: 'hunter2-abc was refused' });
@@ -76,7 +76,7 @@ describe('boot INSTANCE', () => {
     expect(await boot(good)).toMatchObject({
       code: 0,
       stderr: '',
-      stdout: expect.stringContaining(`${good} (web\\x1b[2J) succeeded`),
+      stdout: expect.stringContaining(`${good} (web\\u{202e}) succeeded`),
     });
     const both = await boot(good, bad, '--json');
     expect(both.code).toBe(1);
@@ -112,6 +112,20 @@ describe('boot INSTANCE', () => {
     expect(await reportsOf(...ids)).toMatchObject([
       { outcome: 'failed', lines: [], withheld: expect.stringContaining('marks this user data sensitive') },
       { outcome: 'failed', lines: [], withheld: expect.stringContaining('could not be read') },
+    ]);
+  });
+
+  it("withholds the lines of an instance that Terraform's code marks sensitive", async () => {
+    const id = await sandbox.ec2.launch({ userData: FAILING });
+    await sandbox.bind('infra', { [id]: { content: FAILING, sensitive: true } });
+    await sandbox.advance(MINUTE);
+    sandbox.faults.add({ caller: 'cli', service: 'dynamodb' }, 'deny');
+    expect(await reportsOf(id)).toMatchObject([
+      { lines: [], withheld: expect.stringContaining('marks this') },
+    ]);
+    sandbox.faults.add({ caller: 'cli', service: 's3' }, 'deny');
+    expect(await reportsOf(id)).toMatchObject([
+      { lines: [], withheld: expect.stringContaining('not be read') },
     ]);
   });
 

@@ -14,7 +14,7 @@ users: []
 ssh_genkeytypes: [ed25519]
 cloud_init_modules: [bootcmd, write-files, ssh]
 cloud_config_modules: [runcmd]
-cloud_final_modules: [scripts-per-boot, scripts-user, keys-to-console, final-message]
+cloud_final_modules: [package-update-upgrade-install, scripts-user, keys-to-console, final-message]
 `;
 const BROKEN_IMAGE_FILE = 'etc/cloud/cloud.cfg.d/98-broken.cfg';
 
@@ -95,6 +95,18 @@ echo '2019-05-01 10:00:00,000 - util.py[WARNING]: Running module scripts-user (<
     const second = await boot(userData);
     expect(second).toMatchObject({ console: { outcome: 'unknown' }, log: interrupted });
     expect(judgeBoot(first.printed + second.printed)).toMatchObject(interrupted);
+  });
+
+  test('a reboot that cloud-init makes after an upgrade is part of the first boot', async () => {
+    guest.write('etc/apt/sources.list', '');
+    guest.write('fake-reboot', script('rm /run/reboot-required\n(sleep 0.3; kill $PPID) >/dev/null 2>&1 &'));
+    await guest.shell('install /fake-reboot /sbin/reboot; touch /run/reboot-required');
+    const userData = config('package_upgrade: true\npackage_reboot_if_required: true\nruncmd: ["true"]');
+    const first = await boot(userData);
+    expect(first).toMatchObject({ console: { outcome: 'running' }, log: { outcome: 'running' } });
+    const second = await boot(userData);
+    expect(second.log).toMatchObject(SUCCEEDED);
+    expect(judgeBoot(first.printed + second.printed)).toMatchObject(SUCCEEDED);
   });
 
   test('only the log shows the end of a boot with its own final_message', async () => {

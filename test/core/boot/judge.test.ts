@@ -142,7 +142,10 @@ describe('a console', () => {
   it.each([
     ['the bare words', [print(SCRIPT_FAILED), print(NO_HEADER)]],
     ['a traced command', [print(`+ grep 'util.py[WARNING]: ${SCRIPT_FAILED}' log`)]],
-    ["the kernel's log", [print(KERNEL), print(RESTART)]],
+    [
+      "the kernel's log",
+      [print(KERNEL), print(`kernel: ${KERNEL}`), `<13>Mar  1 user-data: ${KERNEL}`, KERNEL],
+    ],
     [
       "the image's old log",
       bootAt(-10_000)
@@ -207,13 +210,14 @@ describe('a cloud-init.log', () => {
   ];
   const failedLog = first.log({ inScripts: failure });
   const reboot = second.log({ isNew: false });
-  const stopped = [debug(SIGTERM), debug('finish: modules-final/config-scripts_user: FAIL: running')];
+  const stopped = [debug(SIGTERM), debug('finish: modules-final: FAIL: running')];
 
   it.each([
     ['is clean', first.log(), SUCCEEDED],
     ['has a failure, then a reboot', [failedLog, reboot], `${FAILED} 3`],
     ['has a shutdown, then a reboot', [first.log({ end: stopped }), reboot], INTERRUPTED],
     ['has no end', first.log({ end: [] }), 'running not-finished'],
+    ['was rotated during a shutdown', stopped.slice(1), 'unknown fragment'],
     ['was rotated', reboot, 'unknown later-boot'],
     ['was rotated during the boot', first.log().slice(3), 'unknown start-missing'],
     ['came with an image whose boot failed', [failedLog, reboot, bootAt(9).log({ id: 'i-0bbb' })], SUCCEEDED],
