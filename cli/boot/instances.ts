@@ -2,7 +2,6 @@ import { groupBy } from 'es-toolkit';
 import { type BootVerdict, isFailure, verdictFrom } from '../../core/boot/verdict.ts';
 import { keptVerdictOf } from '../../core/checks/boot/facts.ts';
 import { UserError } from '../../core/model/errors.ts';
-import type { Instance } from '../../core/model/instance.ts';
 import type { Row } from '../../core/model/row.ts';
 import { type Scope, scopeKey } from '../../core/model/scope.ts';
 import { readRows } from '../../core/store/rows.ts';
@@ -35,15 +34,7 @@ async function readKeptRows(service: Service | undefined, ids: string[]): Promis
   }
 }
 
-/** Where the console cannot tell, cloud-init's log can. `zcat` takes in the rotated ones, oldest first. */
-function adviceToReadLog(instance: Instance, { outcome, agent = 'cloud-init' }: BootVerdict) {
-  if (outcome !== 'unknown' || agent !== 'cloud-init' || instance.platform === 'windows') return {};
-  if (instance.state === 'terminated') return { advice: null };
-  return {
-    advice: "cloud-init's log on the instance keeps the first boot. With your own user and host, run:",
-    command: "ssh USER@HOST 'sudo zcat -f $(ls -tr /var/log/cloud-init.log*)' | userdata-drift boot --log -",
-  };
-}
+const NO_ADVICE = { advice: null, command: null };
 
 function reportOn(look: ConsoleLook, kept: BootVerdict | undefined, notFound: string) {
   if (kept) return { ...bootReportOf(kept), from: 'deployment' as const };
@@ -51,11 +42,13 @@ function reportOn(look: ConsoleLook, kept: BootVerdict | undefined, notFound: st
   if (!instance || !reading) {
     const reason = problem?.message ?? notFound;
     return {
-      ...bootReportOf(verdictFrom('no-output'), { evidence: null, reason, advice: null }),
+      ...bootReportOf(verdictFrom('no-output'), { evidence: null, reason, ...NO_ADVICE }),
       from: null,
     };
   }
-  const report = bootReportOf(reading.verdict, adviceToReadLog(instance, reading.verdict));
+  const report = bootReportOf(reading.verdict);
+  const hasNoLog = instance.state === 'terminated' || (instance.platform === 'windows' && !report.agent);
+  if (report.outcome === 'unknown' && hasNoLog) Object.assign(report, NO_ADVICE);
   if (live === false && (report.outcome === 'running' || report.evidence === 'no-output'))
     report.reason +=
       ' EC2 has no live console for this instance, only a copy from soon after a start or stop.';
@@ -89,7 +82,10 @@ export async function judgeInstances(
     const { outcome } = keptOf(id) ?? reading.verdict;
     return outcome === reading.verdict.outcome ? { instance, reading, row: rows.get(id) } : [];
   });
-  const access = { ...scanAccess(scopes, service?.deployment.bucket), readsBindings: service !== undefined };
+  const access = await scanAccess(scopes, {
+    bucket: service?.deployment.bucket,
+    readsBindings: service !== undefined,
+  });
   const byScope = Object.values(groupBy(failures, ({ instance }) => scopeKey(instance)));
   const lines = new Map((await Promise.all(byScope.map((each) => linesToShow(each, access)))).flat());
 

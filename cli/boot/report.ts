@@ -27,6 +27,12 @@ export interface BootCommandReport {
   command: string | null;
 }
 
+/** `zcat` takes in the rotated logs too, oldest first. */
+const JUDGE_GUEST_LOG = {
+  advice: "cloud-init's log on the instance keeps the first boot. With your own user and host, run:",
+  command: "ssh USER@HOST 'sudo zcat -f $(ls -tr /var/log/cloud-init.log*)' | userdata-drift boot --log -",
+};
+
 export function bootReportOf(verdict: BootVerdict, rest: Partial<BootCommandReport> = {}): BootCommandReport {
   return {
     outcome: verdict.outcome,
@@ -39,6 +45,7 @@ export function bootReportOf(verdict: BootVerdict, rest: Partial<BootCommandRepo
     withheld: null,
     advice: adviseOnBoot(verdict) ?? null,
     command: null,
+    ...(verdict.outcome === 'unknown' && (verdict.agent ?? 'cloud-init') === 'cloud-init' && JUDGE_GUEST_LOG),
     ...rest,
   };
 }

@@ -7,6 +7,8 @@ import { readInput } from '../support/files.ts';
 
 const LIMIT_MIB = 16;
 const LIMIT = LIMIT_MIB * 2 ** 20;
+/** A pasted reply may follow its command, a comment or a Markdown fence. */
+const PASTED_PREFIX_LENGTH = 300;
 
 /** What `aws ec2 get-console-output` prints: the whole reply, or with `--query Output` only that. */
 const replySchema = z.union([
@@ -37,8 +39,12 @@ export async function readSavedOutput(path: string): Promise<string> {
   const saved = await readInput(path, LIMIT);
   const bytes = saved[0] === 0x1f && saved[1] === 0x8b ? unzip(saved) : saved;
   let text = new TextDecoder(utf16Order(bytes)).decode(bytes).trim();
-  if (/^\{\s*"(?:InstanceId|Output|Timestamp|\$metadata)"/.test(text) || /^"[^\n]*"$/.test(text))
-    text = outputIn(text, JSON.parse);
+  const jsonAt = text
+    .slice(0, PASTED_PREFIX_LENGTH)
+    .search(/^\{\s*"(?:InstanceId|Output|Timestamp|\$metadata)"/m);
+  if (jsonAt === 0 || (jsonAt > 0 && text.includes('"Output":')))
+    text = outputIn(text.slice(jsonAt, text.lastIndexOf('}') + 1), JSON.parse);
+  else if (/^"[^\n]*"$/.test(text)) text = outputIn(text, JSON.parse);
   else if (/^InstanceId: i-\w+\r?\n(?:Output|Timestamp): /.test(text)) text = outputIn(text, parseYaml);
   // The AWS CLI decodes the output. The SDKs and AWS Tools for PowerShell leave it in base64.
   return /^[A-Za-z0-9+/=\r\n]+$/.test(text) ? Buffer.from(text, 'base64').toString() : text;

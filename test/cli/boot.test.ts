@@ -22,6 +22,7 @@ describe('boot --log', () => {
     ['text', failed],
     ["the AWS CLI's JSON", json],
     ['JSON from Windows PowerShell', Buffer.from(`\ufeff${json.replaceAll('\n', '\r\n')}`, 'utf16le')],
+    ['JSON under its command', `$ aws ec2 get-console-output\n${json}\n$ `],
     ['--query Output', JSON.stringify(failed)],
     ['--output yaml', stringify(reply)],
     ["an SDK's reply", JSON.stringify({ $metadata: {}, Output: Buffer.from(failed).toString('base64') })],
