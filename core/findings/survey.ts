@@ -10,7 +10,7 @@ import type { Instance } from '../model/instance.ts';
 import { findingsOf, type Row } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';
 import { DAY, MINUTE } from '../model/time.ts';
-import { isUnreadableRow, loadPackedRows } from '../store/rows.ts';
+import { isUnreadableRow, listRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import type { TrailState } from '../store/sweeps.ts';
 import { sha256 } from '../userdata/hash.ts';
@@ -76,12 +76,11 @@ export async function surveyScope(
   scope: Scope,
   trail: TrailState = {},
 ): Promise<Survey> {
-  const rows = await loadPackedRows(service.table, scope);
+  const rows = new Map((await listRows(service.table, [scope])).map((row) => [row.instance.instanceId, row]));
   const unlisted = new Set<string>();
   const suspects = new Set<string>();
   let openFindings = 0;
-  for (const row of rows.all()) {
-    const id = row.instance.instanceId;
+  for (const [id, row] of rows) {
     if (!hasEndedAs(row, 'terminated')) unlisted.add(id);
     // The survey writes nothing, so it leaves consoles to the check.
     if (isConsoleReadDue(row, sweep.startedAt)) suspects.add(id);

@@ -1,5 +1,6 @@
 // An instance's row. Release 429cf8f erases the fields that it does not know whenever it rewrites a row, so
 // the checks' own facts and any further findings are in a companion item, written in the same transaction.
+
 import { compact, keyBy } from 'es-toolkit';
 import * as z from 'zod';
 import { type InstanceRef, instanceRefSchema, refKey, refOf } from '../model/instance.ts';
@@ -7,12 +8,12 @@ import { knowledgeSchema } from '../model/knowledge.ts';
 import { type Row, rowSchema } from '../model/row.ts';
 import { type Scope, scopeKey } from '../model/scope.ts';
 import { DAY, epochSeconds } from '../model/time.ts';
+import { shareEqualParts } from './share-equal-parts.ts';
 import {
   FORMAT,
   getItem,
   getItems,
   type Key,
-  listPartition,
   partitionPages,
   putVersioned,
   type Table,
@@ -47,7 +48,7 @@ export const isUnreadableRow = (table: Table, ref: InstanceRef): boolean =>
 function joined(
   table: Table,
   { hasCompanion, ...row }: RowItem,
-  companion: Companion | undefined,
+  companion: Omit<Companion, 'of'> | undefined,
 ): Row | undefined {
   if (hasCompanion === false) return row;
   if (isUnreadableRow(table, row.instance)) return undefined;
@@ -81,39 +82,21 @@ export async function readRows(table: Table, refs: InstanceRef[]): Promise<Row[]
   return withCompanions(table, items, (wanted) => getItems(table, wanted.map(companionKey), companionSchema));
 }
 
-export async function listRows(table: Table, scopes: Scope[]): Promise<Row[]> {
-  const listScope = async (scope: Scope) =>
-    withCompanions(table, await listPartition(table, partition(scope), itemSchema), () =>
-      listPartition(table, companionPartition(scope), companionSchema),
-    );
-  return (await Promise.all(scopes.map(listScope))).flat();
-}
-
-/** One scope's rows. Each is built anew when it is asked for. */
-export interface PackedRows {
-  get(instanceId: string): Row | undefined;
-  all(): Generator<Row>;
-}
-
-/** As `listRows`, but holds the items as JSON, which takes a fraction of the memory that their objects do. */
-export async function loadPackedRows(table: Table, scope: Scope): Promise<PackedRows> {
-  const items = new Map<string, string>();
-  const companions = new Map<string, string>();
+/** Holds a page of items at a time, besides the rows themselves, so that 10,000 fit in a function's memory. */
+async function listScope(table: Table, scope: Scope): Promise<Row[]> {
+  const items = new Map<string, RowItem>();
   for await (const page of partitionPages(table, partition(scope), itemSchema))
-    for (const item of page) items.set(item.instance.instanceId, JSON.stringify(item));
-  for await (const page of partitionPages(table, companionPartition(scope), companionSchema))
-    for (const { of, ...rest } of page) companions.set(of.instanceId, JSON.stringify(rest));
-
-  function get(instanceId: string): Row | undefined {
-    const [item, companion] = [items.get(instanceId), companions.get(instanceId)];
-    return item ? joined(table, JSON.parse(item), companion && JSON.parse(companion)) : undefined;
+    for (const item of shareEqualParts(page)) items.set(item.instance.instanceId, item);
+  const companions = new Map<string, Omit<Companion, 'of'>>();
+  if ([...items.values()].some(({ hasCompanion }) => hasCompanion !== false)) {
+    for await (const page of partitionPages(table, companionPartition(scope), companionSchema))
+      for (const { of, ...rest } of shareEqualParts(page)) companions.set(of.instanceId, rest);
   }
-  return {
-    get,
-    *all() {
-      for (const instanceId of items.keys()) yield* compact([get(instanceId)]);
-    },
-  };
+  return [...items].flatMap(([id, item]) => joined(table, item, companions.get(id)) ?? []);
+}
+
+export async function listRows(table: Table, scopes: Scope[]): Promise<Row[]> {
+  return (await Promise.all(scopes.map((scope) => listScope(table, scope)))).flat();
 }
 
 const needsCompanion = (row: Row): boolean =>

@@ -91,8 +91,8 @@ export async function getItems<T>(table: Table, keys: Key[], schema: z.ZodType<T
   const items: T[] = [];
   for (const batch of chunk(keys, MAX_BATCH_KEYS)) {
     let wanted: Record<string, unknown>[] = batch;
-    for (let round = 0; wanted.length > 0; round++) {
-      if (round > 0) await delay(50 * round);
+    for (let retries = 0; wanted.length > 0; retries++) {
+      if (retries > 0) await delay(50 * retries);
       const { Responses, UnprocessedKeys } = await table.client.send(
         new BatchGetCommand({ RequestItems: { [table.name]: { Keys: wanted, ConsistentRead: true } } }),
       );

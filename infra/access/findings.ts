@@ -10,7 +10,7 @@ export const APPROVALS = ['APPROVALS'];
 export const REMEDIES = ['REMEDY#*'];
 export const DELIVERIES = ['DELIVERIES'];
 
-/** Rows, groups, approvals and the content behind a diff. */
+/** Rows, alerts, approvals and the content behind a diff. */
 export function viewFindings(resources: Resources): PolicyStatement[] {
   return [
     ...partitions(resources, 'read', [
@@ -26,7 +26,7 @@ export function viewFindings(resources: Resources): PolicyStatement[] {
   ];
 }
 
-/** Commits a row, with its group and its history, and asks for another look. */
+/** Commits a row, with its alerts and its history, and asks for another look. */
 export function amendFindings(resources: Resources): PolicyStatement[] {
   return [
     ...partitions(resources, 'write', FINDINGS),

@@ -211,6 +211,8 @@ describe('the roles', () => {
     expect(may('slack', 's3:PutObject', `${bucket}/manifests/a`)).toBe(false);
     expect(may('slack', 's3:GetObject', `${bucket}/content/a`)).toBe(false);
     expect(may('slack', 'ec2:DescribeInstanceAttribute', instance)).toBe(false);
+    expect(may('slack', 'ec2:GetConsoleOutput', instance)).toBe(false);
+    expect(may('dispatch', 'ec2:GetConsoleOutput', instance)).toBe(false);
   });
 
   it("name all of a table action's partitions in one statement, as do the people's policies", () => {
