@@ -5,6 +5,7 @@ import { type Call, HOUR, MINUTE, type Sandbox, SECOND, startSandbox } from '../
 import { checkSecrets } from './checks/alerts.ts';
 import { checkHeartbeat, comeToRest } from './checks/service.ts';
 import { BATCH_SIZE, CONFIG, teamOf } from './config.ts';
+import { SECRET } from './contents.ts';
 import { judge } from './judge.ts';
 import { createLauncher } from './launching.ts';
 import { desiredAt } from './model/desired.ts';
@@ -30,7 +31,7 @@ export interface Batch {
 }
 
 const emptyHistory = (plan: Plan): History => ({
-  ...{ plan, contents: {}, sources: { main: [], other: [], missing: [] } },
+  ...{ plan, contents: {}, sources: { main: [], other: [], missing: [] }, images: {}, goldenImages: [] },
   ...{ machines: [], refreshes: [], presses: [], cancels: [], approvals: [], log: [] },
 });
 
@@ -65,6 +66,7 @@ function createStage(sandbox: Sandbox, { seed, plans }: Batch) {
   const sky = createSky(sandbox, seed, isRefused);
   const people = createPeople(sandbox, sky, publisher, launcher);
   sandbox.guests.allowAll();
+  sandbox.boots.setFor({}, { output: `DB_PASSWORD=${SECRET}` });
   sandbox.events.setFate((event) => {
     witness.note(event);
     const fate = sky.fate();
@@ -74,11 +76,12 @@ function createStage(sandbox: Sandbox, { seed, plans }: Batch) {
 
   async function begin() {
     sky.set({ ...CALM, events: 'drop' });
-    for (const history of histories) await publisher.publish(history, 'script');
+    for (const history of histories) await publisher.begin(history);
     // EC2 gives times to the second, and it must be clear that the first version came before the first boot.
     await sandbox.advance(2 * SECOND);
     for (const history of histories) {
       while (history.machines.length < history.plan.instances) await launcher.launch(history);
+      await publisher.bind(history);
     }
     await sandbox.advance(6 * MINUTE);
     await sandbox.sweep();

@@ -15,6 +15,22 @@ export const SECURITY_APPROVERS = ['U0GRACE', 'U0HEIDI'];
 export const RULE_CAPS = { run: 2, 'run-and-store': 2, store: 2, restart: 1, refresh: 3 };
 export type Remedy = keyof typeof RULE_CAPS;
 export const RULE_DELAY = 1.5 * MINUTE;
+export const BOOT_DEADLINE = 2 * MINUTE;
+
+export const EXCLUDING_TAGS = { watched: 'no' };
+
+/** The name of a rule, and the value of the `rule` tag that selects it. */
+export const ruleName = (remedy: string, optsIn?: boolean) => (optsIn ? `${remedy}-opted-in` : remedy);
+
+const ruleFor = (remedy: Remedy, optsIn?: boolean) => ({
+  name: ruleName(remedy, optsIn),
+  sources: ['*'],
+  tags: { rule: ruleName(remedy, optsIn) },
+  instanceProfiles: [INSTANCE_PROFILE],
+  remedy,
+  maxInstances: RULE_CAPS[remedy],
+  delayMinutes: RULE_DELAY / MINUTE,
+});
 
 /** Each history of a batch is a team of its own, so that no alert, and so no button, covers two histories. */
 export const teamOf = (seed: number) => String(seed % BATCH_SIZE);
@@ -35,13 +51,11 @@ export const CONFIG = {
   rollout: { bakeMinutes: 0.5 },
   refreshRoles: [`arn:aws:iam::${ACCOUNT}:role/${INSTANCE_PROFILE}`],
   digest: { enabled: false },
-  autoRemediate: Object.entries(RULE_CAPS).map(([remedy, maxInstances]) => ({
-    name: remedy,
-    sources: ['*'],
-    tags: { rule: remedy },
-    instanceProfiles: [INSTANCE_PROFILE],
-    remedy: remedy as Remedy,
-    maxInstances,
-    delayMinutes: RULE_DELAY / MINUTE,
-  })),
+  exclude: EXCLUDING_TAGS,
+  bootDeadlineMinutes: BOOT_DEADLINE / MINUTE,
+  autoRemediate: [
+    ...Object.keys(RULE_CAPS).map((remedy) => ruleFor(remedy as Remedy)),
+    { ...ruleFor('run', true), sources: ['terraform:history-*'] },
+    { ...ruleFor('refresh', true), statuses: ['image-outdated' as const] },
+  ],
 };

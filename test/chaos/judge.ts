@@ -1,8 +1,9 @@
 // Compares a batch's recording with the model.
 import { uniqBy } from 'es-toolkit';
 import type { Message } from '../../sandbox/index.ts';
-import { checkAlerts, recordedMessages } from './checks/alerts.ts';
-import { checkBaselines, checkSaves, checkStatus } from './checks/findings.ts';
+import { checkAlerts, checkWithheld, recordedMessages } from './checks/alerts.ts';
+import { checkBootWasJudged, checkCanaries, checkVerdicts } from './checks/boots.ts';
+import { checkBaselines, checkImage, checkSaves, checkStatus } from './checks/findings.ts';
 import {
   checkGuestLog,
   checkReplacements,
@@ -15,15 +16,20 @@ import { describeBreach, describeFailure } from './report.ts';
 import { totalsOf } from './totals.ts';
 import { asOf, type Breach, type History } from './truth.ts';
 
-function* breachesIn(history: History, { rest, endedAt }: Recording, messages: Message[]): Generator<Breach> {
+function* breachesIn(history: History, recording: Recording, messages: Message[]): Generator<Breach> {
+  const { rest, endedAt } = recording;
   for (const machine of history.machines) {
     if (machine.launchedAt < rest.at) {
       const atRest = asOf(history, machine, rest.at);
       yield* checkStatus(...atRest);
+      yield* checkImage(...atRest);
+      yield* checkBootWasJudged(...atRest);
       yield* checkAlerts(...atRest, messages, rest.at);
       yield* checkStartedAgain(atRest[1], rest.messages);
     }
     yield* checkStatus(...asOf(history, machine, endedAt));
+    yield* checkImage(...asOf(history, machine, endedAt));
+    yield* checkVerdicts(history, machine);
     yield* checkSaves(history, machine);
     yield* checkBaselines(history, machine);
     yield* checkGuestLog(history, machine);
@@ -32,6 +38,8 @@ function* breachesIn(history: History, { rest, endedAt }: Recording, messages: M
   yield* breaches;
   yield* checkReplacements(history, uses);
   yield* checkWaves(history);
+  yield* checkCanaries(history);
+  yield* checkWithheld(history, recording);
 }
 
 export function judge(recording: Recording) {

@@ -7,10 +7,11 @@ import {
 import { EC2Client, RunInstancesCommand } from '@aws-sdk/client-ec2';
 import { IMAGE_ID, type InstanceAttributes, tagList } from '../../sandbox/helpers/ec2.ts';
 import { ACCOUNT, type Sandbox } from '../../sandbox/index.ts';
-import { INSTANCE_PROFILE, PARAMETER_PATH, SECOND_REGION, teamOf } from './config.ts';
+import { INSTANCE_PROFILE, PARAMETER_PATH, ruleName, SECOND_REGION, teamOf } from './config.ts';
 import { type Content, isValid } from './contents.ts';
+import { bootOf } from './model/boots.ts';
 import type { Fleet } from './plan.ts';
-import { invent, lastValid, type Publisher, regionOf } from './publishing.ts';
+import { goldenParameter, invent, lastValid, type Publisher, regionOf } from './publishing.ts';
 import { type History, isAlive, type Machine, nameOf, type SourceName } from './truth.ts';
 import type { EventWitness } from './witness.ts';
 
@@ -38,18 +39,25 @@ export function sourceTag(history: History, source?: SourceName) {
   return { [key]: source ? prefix + nameOf(history, source) : null };
 }
 
-const commonTags = ({ plan }: History) => ({
-  'userdata-drift:allow': 'replace',
-  team: teamOf(plan.seed),
-  ...(plan.rule && { rule: plan.rule }),
-});
+function commonTags(history: History) {
+  const { seed, rule, optsIn, golden } = history.plan;
+  return {
+    'userdata-drift:allow': 'replace',
+    team: teamOf(seed),
+    ...(rule && { rule: ruleName(rule, optsIn) }),
+    ...(golden && { 'userdata-drift:image': `ssm:${goldenParameter(history)}` }),
+  };
+}
 
 export function createLauncher(sandbox: Sandbox, { templates }: Publisher, { statesOf }: EventWitness) {
-  function add(history: History, id: string, region: string, launchedWith: Content) {
-    const states = statesOf(id);
+  function add(
+    history: History,
+    launch: Pick<Machine, 'id' | 'region' | 'launchedWith' | 'image' | 'templateVersion'>,
+  ) {
+    const states = statesOf(launch.id);
     const source = history.plan.source === 'baseline' ? undefined : 'main';
     const machine: Machine = {
-      ...{ id, region, launchedWith, launchedAt: states[0]?.at ?? sandbox.now(), states },
+      ...{ ...launch, launchedAt: states[0]?.at ?? sandbox.now(), states },
       ...{
         sources: [{ at: 0, source }],
         writes: [],
@@ -69,7 +77,8 @@ export function createLauncher(sandbox: Sandbox, { templates }: Publisher, { sta
       return false;
     const content = plan.thin ? invent(history, 'script') : (lastValid(history)?.content as Content);
     const region = plan.regions === 'both' && machines.length % 2 ? SECOND_REGION : regionOf(history);
-    const tags = { ...commonTags(history), ...(plan.source !== 'baseline' && sourceTag(history, 'main')) };
+    const hasTag = plan.source === 'published' || plan.source === 'ssm';
+    const tags = { ...commonTags(history), ...(hasTag && sourceTag(history, 'main')) };
     const { Instances } = await sandbox.client(EC2Client, { region }).send(
       new RunInstancesCommand({
         ...{
@@ -89,7 +98,8 @@ export function createLauncher(sandbox: Sandbox, { templates }: Publisher, { sta
     const platform = PLATFORMS[plan.platform];
     const losses = plan.stopLoses && STOP_LOSSES[plan.stopLoses];
     await sandbox.ec2.setAttributes(id, { ...PROFILE, ...platform, ...losses } as InstanceAttributes);
-    add(history, id, region, content);
+    sandbox.boots.set(id, bootOf(history, content));
+    add(history, { id, region, launchedWith: content, image: IMAGE_ID });
     return true;
   }
 
@@ -98,8 +108,9 @@ export function createLauncher(sandbox: Sandbox, { templates }: Publisher, { sta
     for (const { id, region, tags } of await sandbox.moto.control('describe_instances')) {
       const history = histories.find((each) => nameOf(each) === tags['aws:autoscaling:groupName']);
       if (!history || history.machines.some((machine) => machine.id === id)) continue;
-      const version = history.sources.main[Number(tags['aws:ec2launchtemplate:version']) - 1];
-      add(history, id, region, version?.content as Content);
+      const templateVersion = Number(tags['aws:ec2launchtemplate:version']);
+      const { content, image = IMAGE_ID } = history.sources.main[templateVersion - 1] ?? {};
+      add(history, { id, region, launchedWith: content as Content, image, templateVersion });
     }
   }
 

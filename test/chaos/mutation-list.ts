@@ -16,8 +16,11 @@ export interface Mutation extends Replacement {
   also?: Replacement[];
   /** Default: the promise's own history, in which the model must name that promise. */
   test?: { file: string; name: string; says: string };
-  /** Instead: random histories, one of which must name the promise. There are several, since a fault may spoil any one. */
-  seeds?: number[];
+  /**
+   * Instead: random histories, played one at a time until the model `says` this. The first is known to catch the
+   * mutation, and the others are there because a fault may spoil it.
+   */
+  random?: { seeds: number[]; says: string };
 }
 
 export const MUTATIONS: Mutation[] = [
@@ -115,7 +118,7 @@ export const MUTATIONS: Mutation[] = [
       },
       { file: 'core/approvals/holds.ts', from: 'hash === wanted.hash || meaning', to: 'meaning' },
     ],
-    seeds: [481, 493, 448, 279],
+    random: { seeds: [481, 493, 448, 279], says: 'a rule never goes on after a Cancel or a halt' },
   },
   {
     promise: 11,
@@ -123,7 +126,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'core/approvals/coverage.ts',
     from: 'for (const id of members) {',
     to: 'for (const id of members.slice(0, 0)) {',
-    seeds: [283, 262, 86],
+    random: { seeds: [283, 262, 86], says: 'Promise 11 is broken' },
   },
   {
     promise: 11,
@@ -131,7 +134,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'core/rollout/pending-stores/ending.ts',
     from: "if (!objection) return 'allowed';",
     to: "if (!objection?.wait) return 'allowed';",
-    seeds: [393, 352, 403, 438],
+    random: { seeds: [393, 352, 403, 438], says: 'a rule never touches an accepted or snoozed finding' },
   },
   {
     promise: 12,
@@ -139,7 +142,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'core/checks/edit/judge.ts',
     from: '  if (!edit) return undefined;',
     to: '  if (!edit || sourceProblem(knowledge.userData)) return undefined;',
-    seeds: [473, 153, 435],
+    random: { seeds: [473, 153, 435], says: 'Promise 12 is broken' },
   },
   {
     promise: 12,
@@ -147,7 +150,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'core/checks/edit/gather.ts',
     from: ' && sourceOf(track) === open.source',
     to: '',
-    seeds: [220, 190, 242],
+    random: { seeds: [220, 190, 242], says: 'Promise 12 is broken' },
   },
 ];
 

@@ -18,36 +18,58 @@ function copyTree(folder: string) {
   }
 }
 
-function testOf({ promise, test, seeds }: Mutation) {
-  const says = `Promise ${promise} is broken`;
-  if (seeds) return { file: 'test/chaos/histories.test.ts', name: '^histories', says };
-  return test ?? { file: 'test/chaos/promises.test.ts', name: `^${promise}: `, says };
+type Trial = NonNullable<Mutation['test']> & { seed?: number };
+
+/** The tests that may catch a mutation, in the order in which they are tried. */
+function trialsOf({ promise, test, random }: Mutation): Trial[] {
+  if (!random)
+    return [
+      test ?? {
+        file: 'test/chaos/promises.test.ts',
+        name: `^${promise}: `,
+        says: `Promise ${promise} is broken`,
+      },
+    ];
+  return random.seeds.map((seed) => ({
+    file: 'test/chaos/histories.test.ts',
+    name: '^histories',
+    says: random.says,
+    seed,
+  }));
 }
 
-/** What is wrong, or nothing if the test caught the mutation. */
+/** What the test printed if it failed, or nothing if it passed. */
+async function failureOf({ file, name, seed }: Trial, folder: string) {
+  const args = [projectPath('node_modules/vitest/vitest.mjs'), 'run', file, '-t', name];
+  const env = { ...process.env, NO_COLOR: '1', CHAOS_ONLY: seed?.toString() };
+  const child = spawn(process.execPath, args, { cwd: folder, env });
+  const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
+  return child.exitCode === 0 ? undefined : stdout + stderr;
+}
+
 async function tryOut(mutation: Mutation, folder: string) {
   copyTree(folder);
   for (const { file, from, to } of replacementsOf(mutation)) {
     writeFileSync(join(folder, file), readFileSync(join(folder, file), 'utf8').split(from).join(to));
   }
 
-  const test = testOf(mutation);
-  const args = [projectPath('node_modules/vitest/vitest.mjs'), 'run', test.file, '-t', test.name];
-  const env = { ...process.env, NO_COLOR: '1', CHAOS_ONLY: mutation.seeds?.join(',') };
-  const child = spawn(process.execPath, args, { cwd: folder, env });
-  const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
-  if (child.exitCode === 0) return 'SURVIVED';
-  return (stdout + stderr).includes(test.says) ? undefined : `FAILED FOR ANOTHER REASON\n${stdout}${stderr}`;
+  let verdict = 'SURVIVED';
+  for (const trial of trialsOf(mutation)) {
+    const failure = await failureOf(trial, folder);
+    if (failure?.includes(trial.says))
+      return trial.seed === undefined ? 'caught' : `caught by random history ${trial.seed}`;
+    if (failure) verdict = `FAILED FOR ANOTHER REASON\n${failure}`;
+  }
+  return verdict;
 }
 
 async function report(mutation: Mutation) {
   const folder = mkdtempSync(join(tmpdir(), 'userdata-drift-mutation-'));
-  const problem = await tryOut(mutation, folder).finally(() =>
+  const verdict = await tryOut(mutation, folder).finally(() =>
     rmSync(folder, { recursive: true, force: true }),
   );
-  const caught = mutation.seeds ? `caught by the random histories ${mutation.seeds.join(', ')}` : 'caught';
-  console.log(`Promise ${mutation.promise}, ${mutation.name}: ${problem ?? caught}`);
-  if (problem) process.exitCode = 1;
+  console.log(`Promise ${mutation.promise}, ${mutation.name}: ${verdict}`);
+  if (!verdict.startsWith('caught')) process.exitCode = 1;
 }
 
 const picked = process.argv.slice(2);

@@ -9,12 +9,13 @@ import {
   TerminateInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import { MINUTE, type Sandbox } from '../../sandbox/index.ts';
+import { EXCLUDING_TAGS } from './config.ts';
 import { bytesOf, isValid } from './contents.ts';
 import { type Launcher, sourceTag } from './launching.ts';
 import type { Edit, Retagging, Step } from './plan.ts';
 import { cancel, press } from './presses.ts';
 import { invent, lastValid, type Publisher, repackage } from './publishing.ts';
-import { type History, isAlive, type Machine, sourceAt, stateAt, storedAt } from './truth.ts';
+import { type History, isWatched, type Machine, sourceAt, stateAt, storedAt } from './truth.ts';
 import type { Sky } from './weather.ts';
 
 const STATE_CHANGES = {
@@ -58,8 +59,10 @@ export function createPeople(sandbox: Sandbox, sky: Sky, publisher: Publisher, l
       main: 'main',
       none: undefined,
     } as const;
-    await sandbox.ec2.tag(machine.id, sourceTag(history, sources[to]));
+    const earlier = sourceAt(machine);
+    if (history.plan.source !== 'bound') await sandbox.ec2.tag(machine.id, sourceTag(history, sources[to]));
     machine.sources.push({ at: sandbox.now(), source: sources[to] });
+    await publisher.bind(history, sources[to] ?? earlier);
     return true;
   }
 
@@ -73,29 +76,35 @@ export function createPeople(sandbox: Sandbox, sky: Sky, publisher: Publisher, l
     } else if (step.do === 'revoke') {
       await sandbox.ec2.tag(machine.id, { 'userdata-drift:allow': null });
       machine.revokedAt ??= sandbox.now();
+    } else if (step.do === 'leave-rule') {
+      await sandbox.ec2.tag(machine.id, { rule: null });
+      machine.leftRuleAt ??= sandbox.now();
+    } else if (step.do === 'exclude') {
+      // The model does not follow the edits of an instance that is not watched.
+      if (machine.writes.length > 0) return false;
+      await sandbox.ec2.tag(machine.id, EXCLUDING_TAGS);
+      machine.excludedAt = sandbox.now();
     } else if (step.do === 'replace-root') await replaceRoot(machine);
     else if (step.do === 'exhaust-capacity') machine.lacksCapacity = true;
     else if (step.do === 'deny-reads') machine.readsDeniedAt ??= sandbox.now();
     else {
       const { from, Command } = STATE_CHANGES[step.do];
       if (!from.includes(state)) return false;
-      await ec2For(machine).send(new Command({ InstanceIds: [machine.id] }) as StopInstancesCommand);
+      await ec2For(machine).send(new (Command as typeof StopInstancesCommand)({ InstanceIds: [machine.id] }));
     }
     return true;
   }
 
   async function perform(history: History, step: Step) {
     if ('on' in step) {
-      const machine = history.machines.filter((each) => isAlive(each)).at(-1 - step.on);
+      const machine = history.machines.filter((each) => isWatched(each)).at(-1 - step.on);
       if (!machine || !(await actOn(history, machine, step))) return undefined;
       return `${step.do} ${'to' in step ? `${step.to} ` : ''}${machine.id}`;
     }
     if (step.do === 'publish') return publisher.publish(history, step.what);
     if (step.do === 'press') return press(sandbox, history, step);
     if (step.do === 'cancel') return cancel(sandbox, sky, history);
-    // A baseline is whatever is first seen, which is certain only for those launched at the start.
-    const hasBaseline = history.plan.source === 'baseline';
-    return step.do === 'launch' && !hasBaseline && (await launcher.launch(history)) ? 'launch' : undefined;
+    return step.do === 'launch' && (await launcher.launch(history)) ? 'launch' : undefined;
   }
 
   /** Takes the first of `steps` off the list, unless it is a wait that has not ended or a press that finds no button. */
@@ -110,7 +119,7 @@ export function createPeople(sandbox: Sandbox, sky: Sky, publisher: Publisher, l
     }
     const text = await perform(history, step);
     if (text) history.log.push({ at, text });
-    else if (step.do === 'press' && (step.about || !isOutOfPatience)) return false;
+    else if (step.do === 'press' && (step.about === 'unknown' || !isOutOfPatience)) return false;
     else if (step.do === 'cancel' && history.plan.rule && !isOutOfPatience) return false;
     steps.shift();
     return true;

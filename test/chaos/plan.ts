@@ -3,27 +3,47 @@ import { needsSecondApprover, type Remedy } from './config.ts';
 import type { Platform } from './contents.ts';
 import { createDice, type Dice } from './dice.ts';
 
+/** A `slow` image boots, but only after the deadline. */
+export type ImageKind = 'good' | 'failing' | 'slow';
+
 export type Publication =
   | 'script'
   | 'failing'
   | 'empty'
   | 'invalid'
   | 'earlier'
-  /** The current content: as it is, gzipped anew, or in a template version with another image. */
+  /** The current content: as it is, or gzipped anew. */
   | 'again'
   | 'gzipped'
-  | 'new-image'
+  /** The current content in a template version with another image, which also becomes the golden one. */
+  | `${ImageKind}-image`
+  /** A new golden image that no template launches. */
+  | 'golden-only'
   /** The source is deleted, or the product is denied it until the next publication. */
   | 'nothing'
   | 'unreadable';
 export type Edit = 'desired' | 'original' | 'gzipped' | 'script' | 'boothook' | 'noise';
-/** `sibling` is another source of the current release, and `copy` is one that holds what the instance stores. */
+/**
+ * `sibling` is another source of the current release, and `copy` is one that holds what the instance stores.
+ * A bound instance has no tag: another state takes it over, or its own state lets it go.
+ */
 export type Retagging = 'sibling' | 'copy' | 'missing' | 'none' | 'main';
 export type Button = Remedy | 'accept' | 'snooze';
+/** The alerts that a press can wait for. Any other press takes the newest alert. */
+export type SideTopic = 'unknown' | 'boot' | 'image';
 export type Presser = 'approver' | 'both' | 'twice' | 'from-old-copy' | 'outsider' | 'forger';
 
 type InstanceStep =
-  'stop' | 'start' | 'terminate' | 'replace-root' | 'revoke' | 'exhaust-capacity' | 'deny-reads';
+  | 'stop'
+  | 'start'
+  | 'terminate'
+  | 'replace-root'
+  | 'exhaust-capacity'
+  | 'deny-reads'
+  /** It loses its allow tag, loses the tag that its rule selects, or gains one that the config excludes. */
+  | 'revoke'
+  | 'leave-rule'
+  | 'exclude';
 
 /** One thing that people do. `on` counts a history's live instances, from the newest. */
 export type Step =
@@ -31,13 +51,19 @@ export type Step =
   | { do: 'write'; on: number; what: Edit[] }
   | { do: 'retag'; on: number; to: Retagging }
   | { do: InstanceStep; on: number }
-  | { do: 'press'; button: Button; by: Presser; about?: 'unknown' }
+  | { do: 'press'; button: Button; by: Presser; about?: SideTopic }
   | { do: 'wait'; minutes: number }
   | { do: 'launch' | 'cancel' };
 
 export interface Fleet {
-  /** `group` is an Auto Scaling group's launch template. */
-  source: 'published' | 'ssm' | 'baseline' | 'group';
+  /** `group` is an Auto Scaling group's launch template, and `bound` is what `publish --terraform` writes. */
+  source: 'published' | 'ssm' | 'baseline' | 'group' | 'bound';
+  /** Terraform marks the bound user data sensitive. */
+  sensitive?: boolean;
+  /** The image tag names a parameter that holds the golden image. */
+  golden?: boolean;
+  /** Members whose script has failed also fail the group's health checks. */
+  checksHealth?: boolean;
   /** The source holds a thin bootstrap's script, and the user data is only its loader. */
   thin?: boolean;
   platform: Platform;
@@ -46,6 +72,8 @@ export interface Fleet {
   instances: number;
   /** The remedy of the rule that covers these instances. */
   rule?: Remedy;
+  /** The rule names bound sources, or is for images alone. Otherwise it must leave both alone. */
+  optsIn?: boolean;
   /** Whether versions carry a release name: one for each new content, or always the same. */
   releases?: 'named' | 'reused';
   /** What a stop would cost. */
@@ -66,13 +94,30 @@ export const edit = (on: number, ...what: Edit[]) => whileStopped(on, { do: 'wri
 export const publish = (what: Publication): Step => ({ do: 'publish', what });
 const wait = (minutes: number): Step => ({ do: 'wait', minutes });
 const CANCEL: Step = { do: 'cancel' };
+const LAUNCH: Step = { do: 'launch' };
 
 function randomFleet(dice: Dice): Fleet {
-  const source = dice.weighted({ published: 11, ssm: 2, baseline: 3, group: 4 });
+  const source = dice.weighted({ published: 20, bound: 7, ssm: 3, baseline: 4, group: 13 });
   const regions = dice.weighted({ home: 8, second: 1, both: source === 'published' ? 2 : 0 });
   if (source === 'group') {
-    const rule = dice.chance(0.7) ? 'refresh' : undefined;
-    return { source, platform: 'linux', regions, instances: 2, rule };
+    const rule = dice.chance(0.8) ? 'refresh' : undefined;
+    const golden = dice.chance(0.4);
+    const optsIn = rule && golden && dice.chance(0.6);
+    return {
+      source,
+      platform: 'linux',
+      regions,
+      instances: 2,
+      rule,
+      optsIn,
+      golden,
+      checksHealth: dice.chance(0.3),
+    };
+  }
+  if (source === 'bound') {
+    const rule = dice.chance(0.6) ? 'run' : undefined;
+    const [optsIn, sensitive] = [rule && dice.chance(0.65), dice.chance(0.4)];
+    return { source, platform: 'linux', regions, instances: dice.pick([1, 1, 2]), rule, optsIn, sensitive };
   }
   const thin = source !== 'baseline' && dice.chance(0.15);
   const remedy = thin ? 'run' : dice.weighted({ run: 4, 'run-and-store': 1, store: 3, restart: 2 });
@@ -81,6 +126,7 @@ function randomFleet(dice: Dice): Fleet {
   return {
     source,
     thin,
+    golden: dice.chance(0.06),
     platform: !thin && dice.chance(0.12) ? 'windows' : 'linux',
     regions,
     instances: regions === 'both' ? 2 : dice.pick(rule ? [1, 1, 1, 1, 2, 3] : [1, 1, 1, 1, 1, 1, 2, 2, 3]),
@@ -93,9 +139,12 @@ function randomFleet(dice: Dice): Fleet {
 
 /** Random runs of steps, each of which suits the fleet. */
 function createScenes(dice: Dice, seed: number, fleet: Fleet) {
-  const { source, thin, rule } = fleet;
+  const { source, thin, rule, golden } = fleet;
   const isGroup = source === 'group';
-  const hasTag = source === 'published' || source === 'ssm';
+  const isBound = source === 'bound';
+  const canLoseSource = source === 'published' || source === 'ssm' || isBound;
+  // A baseline is whatever is first seen, which is certain only for those launched at the start.
+  const canLaunch = source !== 'baseline' && !isBound;
   const anyInstance = () => dice.below(fleet.instances);
   const oneOf = <Name extends string>(scenes: Record<Name, [weight: number | false | undefined, Step[]]>) => {
     const entries = Object.entries<(typeof scenes)[Name]>(scenes);
@@ -103,7 +152,7 @@ function createScenes(dice: Dice, seed: number, fleet: Fleet) {
     return scenes[name as Name][1];
   };
 
-  function press(button: Button, about?: 'unknown'): Step {
+  function press(button: Button, about?: SideTopic): Step {
     const both = needsSecondApprover(seed) ? 40 : 3;
     const by = dice.weighted({ approver: 12, both, twice: 2, 'from-old-copy': 3, outsider: 1, forger: 1 });
     return { do: 'press', button, by, about };
@@ -111,7 +160,7 @@ function createScenes(dice: Dice, seed: number, fleet: Fleet) {
   const remedy = () =>
     press(dice.weighted({ run: 3, 'run-and-store': 3, store: 1, restart: 4, refresh: isGroup ? 30 : 0 }));
   const setAside = () => press(dice.pick(['accept', 'snooze']));
-  const sameContent = () => publish(dice.weighted({ again: 1, gzipped: 1, 'new-image': isGroup ? 1 : 0 }));
+  const sameContent = () => publish(dice.weighted({ again: 1, gzipped: 1, 'good-image': isGroup ? 1 : 0 }));
   const newContent = () => publish(dice.weighted({ script: 3, failing: 1 }));
 
   function handEdit(on = anyInstance()) {
@@ -134,7 +183,7 @@ function createScenes(dice: Dice, seed: number, fleet: Fleet) {
       stop: [!isGroup && 5, [{ do: 'stop', on }]],
       start: [2, [{ do: 'start', on }]],
       terminate: [!isGroup && 2, [{ do: 'terminate', on }]],
-      launch: [2, [{ do: 'launch' }]],
+      launch: [canLaunch && 2, [LAUNCH]],
       revoke: [!isGroup && 1, [{ do: 'revoke', on }]],
       wait: [3, [wait(0.5)]],
     });
@@ -153,9 +202,13 @@ function createScenes(dice: Dice, seed: number, fleet: Fleet) {
     const waitsForStop = rule === 'store' || rule === 'run-and-store';
     return oneOf({
       'it acts': [4, [publish('script'), wait(3), waitsForStop ? { do: 'stop', on } : sameContent()]],
-      'it fails': [2, [publish('failing'), wait(3), sameContent()]],
+      'it acts on gzip': [1.5, [publish('script'), publish('gzipped'), wait(3)]],
+      'it fails': [2.5, [publish('failing'), wait(3), sameContent()]],
       'it is cancelled': [4, [publish('script'), CANCEL, sameContent()]],
-      'its release is cancelled': [fleet.releases === 'named' && 4, [publish('script'), CANCEL, sibling]],
+      'its release is cancelled': [
+        (fleet.releases === 'named' || isBound) && 4,
+        [publish('script'), CANCEL, sibling],
+      ],
       'a person is cancelled': [2, [publish('script'), remedy(), CANCEL]],
       'it is set aside': [2, [publish('script'), wait(dice.pick([0, 1.5])), setAside()]],
       'its write is set aside': [
@@ -167,7 +220,13 @@ function createScenes(dice: Dice, seed: number, fleet: Fleet) {
         isGroup && 4,
         [{ do: 'stop', on }, publish('script'), wait(0.3), { do: 'write', on, what: ['boothook'] }],
       ],
-      'the group grows': [isGroup && 4, [publish('script'), wait(0.3), { do: 'launch' }]],
+      'the group grows': [isGroup && 5, [publish('script'), wait(0.3), LAUNCH]],
+      'a member is out of bounds': [
+        isGroup && 16,
+        [{ do: dice.pick(['leave-rule', 'exclude', 'deny-reads'] as const), on }, publish('script')],
+      ],
+      'it stops matching': [1.5, [publish('script'), wait(dice.pick([0.3, 1.5])), { do: 'leave-rule', on }]],
+      'its content fails at a boot': [canLaunch && !thin && 3.5, [publish('failing'), LAUNCH]],
     });
   }
 
@@ -175,13 +234,17 @@ function createScenes(dice: Dice, seed: number, fleet: Fleet) {
   function coverUp(on = anyInstance()) {
     const planted = edit(on, dice.pick(['boothook', 'boothook', 'script']));
     const retag = (to: Retagging): Step => ({ do: 'retag', on, to });
-    const blinding = dice.pick([retag('none'), retag('missing'), publish('unreadable'), publish('nothing')]);
+    const tagOnly = isBound ? [] : [retag('missing'), publish('unreadable')];
+    const blinding = dice.pick([retag('none'), publish('nothing'), ...tagOnly]);
     return oneOf({
-      'no source': [hasTag && 4, [blinding, ...planted]],
-      'a source that agrees': [source === 'published' && 4, [...planted, retag('copy')]],
-      'an accepted loss': [hasTag && 3, [retag('none'), ...planted, press('accept', 'unknown')]],
-      'a loss afterwards': [hasTag && 3, [...planted, retag('none'), press('accept', 'unknown')]],
-      'a source that comes back': [hasTag && 1, [blinding, ...handEdit(on), retag('main'), publish('again')]],
+      'no source': [canLoseSource && 4, [blinding, ...planted]],
+      'a source that agrees': [isBound ? 12 : source === 'published' && 4, [...planted, retag('copy')]],
+      'an accepted loss': [canLoseSource && 3, [retag('none'), ...planted, press('accept', 'unknown')]],
+      'a loss afterwards': [canLoseSource && 3, [...planted, retag('none'), press('accept', 'unknown')]],
+      'a source that comes back': [
+        canLoseSource && 1,
+        [blinding, ...handEdit(on), retag('main'), publish('again')],
+      ],
       releases: [
         source !== 'baseline' && 2,
         [...planted, ...(dice.chance(0.5) ? [press('accept')] : []), newContent()],
@@ -198,17 +261,45 @@ function createScenes(dice: Dice, seed: number, fleet: Fleet) {
     return [...whileStopped(on, { do: 'replace-root', on }), publish('script'), ...stores];
   }
 
+  /** A launch of content that fails, and perhaps an answer to its alert. */
+  function badLaunch() {
+    const answers = [[], [press('accept', 'boot')], [press('snooze', 'boot')], [newContent()], [remedy()]];
+    const isCutOff = !isGroup && dice.chance(0.2);
+    const ending: Step[] = isCutOff ? [{ do: dice.pick(['stop', 'terminate'] as const), on: 0 }] : [];
+    const what = isGroup && dice.chance(0.5) ? 'invalid' : 'failing';
+    return [publish(what), LAUNCH, ...ending, ...dice.pick(answers)];
+  }
+
+  /** Another golden image, and what people do about it. */
+  function newImage() {
+    const what = isGroup
+      ? dice.weighted({ 'good-image': 4, 'failing-image': 3, 'slow-image': 2, 'golden-only': 1 })
+      : 'golden-only';
+    const refresh = press('refresh', 'image');
+    const answer = oneOf({
+      none: [rule ? 6 : 1, [wait(3)]],
+      refresh: [isGroup && 4, [refresh]],
+      'it moves on': [isGroup && 3, [...(fleet.optsIn ? [wait(2)] : [refresh]), publish('golden-only')]],
+      cancel: [fleet.optsIn && 2, [CANCEL, publish(dice.pick(['again', 'good-image']))]],
+      'set aside': [3, [press(dice.pick(['accept', 'snooze']), 'image')]],
+    });
+    return [publish(what), ...answer];
+  }
+
   const next = () =>
     oneOf({
       ordinary: [10, ordinary()],
-      'under a rule': [rule && source !== 'baseline' && 30, underRule()],
+      'under a rule': [rule && source !== 'baseline' && (isGroup && fleet.optsIn ? 10 : 30), underRule()],
       'a cover-up': [!thin && 6, coverUp()],
-      'a new root volume': [hasTag && (thin ? 6 : 1.5), newRoot()],
+      'a bad launch': [canLaunch && !thin && (isGroup ? 5 : 1.5), badLaunch()],
+      'a new image': [golden && (rule ? 50 : 20), newImage()],
+      'a new root volume': [canLoseSource && (thin ? 6 : 1.5), newRoot()],
     });
   const unannounced = () =>
     oneOf({
       nothing: [9, []],
       drift: [9, drift()],
+      'a new image': [golden && 6, [publish('golden-only')]],
       'an edited loader': [thin && 6, edit(0, dice.pick(['script', 'boothook']))],
       'an unreadable instance': [2, [{ do: 'deny-reads', on: 0 }, ...edit(0, 'script')]],
     });

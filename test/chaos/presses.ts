@@ -15,6 +15,8 @@ const TOPICS: Record<string, Topic> = {
   '🟡': 'outdated',
   '🟠': 'not-run',
   '❔': 'unknown',
+  '💥': 'boot',
+  '💿': 'image',
 };
 
 /** What an alert's heading shows as open. */

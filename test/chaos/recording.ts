@@ -8,6 +8,7 @@ import {
   type Approval,
   type Attempt,
   type Breach,
+  type Facts,
   type History,
   type Machine,
   type Manifest,
@@ -65,8 +66,8 @@ function versionsIn<Item extends { version: number }>(
   const candidates = calls
     .filter((call) => call.action === 'TransactWriteItems' && tookEffect(call))
     .flatMap(({ time, status, params }) => {
-      const items = (params.TransactItems as { Put?: { Item: RawItem } }[]).flatMap(
-        ({ Put }) => Put?.Item ?? [],
+      const items = (params.TransactItems as { Put?: { Item: RawItem } }[]).flatMap(({ Put }) =>
+        Put ? [Put.Item] : [],
       );
       return items.filter(pick).map((raw) => ({
         key: JSON.stringify([raw.pk, raw.sk, raw.version]),
@@ -85,7 +86,9 @@ export function savesIn(calls: RecordedCall[]): Save[] {
   return versionsIn<Row>(calls, (item) => 'knowledge' in item).map(({ at, item, alongside }) => {
     const summary = alongside.find(({ type }) => type?.S === 'decision')?.summary?.S ?? '';
     const decision = (['accept', 'snooze'] as const).find((word) => summary.toLowerCase().startsWith(word));
-    return { at, row: item, decision };
+    const companion = alongside.find(({ sk }) => sk?.S === `OF#${item.instance.instanceId}`);
+    const facts: Facts = (companion && unmarshall(companion).facts) ?? {};
+    return { at, row: item, facts, decision };
   });
 }
 
@@ -134,6 +137,7 @@ function approvalsOf(history: History, recording: Recording, saves: { at: number
         at: deciding?.at ?? Infinity,
         announcedAt: notice?.time ?? Infinity,
         endedAt: own.find(({ item }) => item.endedAt)?.at ?? Infinity,
+        ranItsCourse: own.some(({ item }) => item.state === 'done' && !item.stop),
         calledOff: stop && { at: stop.at, as: stop.item.stop?.as === 'halted' ? 'halted' : 'cancelled' },
       },
     ];
@@ -167,6 +171,7 @@ export function completeHistories(recording: Recording): History[] {
       params.Attribute === 'userData' &&
       status === 200,
   );
+  const failedConsoleReads = calls.filter(({ action, fault }) => action === 'GetConsoleOutput' && fault);
   return recording.histories.map((history) => ({
     ...history,
     approvals: sortBy(approvalsOf(history, recording, approvalSaves), ['at']),
@@ -176,6 +181,7 @@ export function completeHistories(recording: Recording): History[] {
       saves: saves[machine.id] ?? [],
       reads: reads.filter((call) => instanceIn(call) === machine.id).map(({ time }) => ({ at: time })),
       attempts: attemptsOn(machine, recording),
+      consoleFailed: failedConsoleReads.some((call) => instanceIn(call) === machine.id),
     })),
   }));
 }

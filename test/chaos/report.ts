@@ -14,7 +14,12 @@ function storyOf({ id, states, writes, attempts, saves }: Machine) {
     at,
     text: `is recorded as ${ended?.as ?? assessment.status}${assessment.accepted ? ', accepted' : ''}: ${assessment.reason}`,
   }));
+  const boots = saves.map(({ at, facts: { boot } }) => ({
+    at,
+    text: boot && `has its boot recorded as ${boot.verdict?.outcome}${boot.overdue ? ', overdue' : ''}`,
+  }));
   return [
+    ...boots.filter(({ text }, index) => text && text !== boots[index - 1]?.text),
     ...states.map(({ at, state, byProduct }) => ({ at, text: `is ${state}${by(byProduct)}` })),
     ...writes.map(({ at, content, byProduct }) => ({
       at,

@@ -3,24 +3,28 @@ import { countBy } from 'es-toolkit';
 import { statusOf } from './checks/findings.ts';
 import { matchEffects } from './checks/remedies.ts';
 import { HOME_REGION, needsSecondApprover } from './config.ts';
-import { approvedVersion } from './model/approvals.ts';
+import { approvedVersion, hasImageMoved, isForImage } from './model/approvals.ts';
+import { bootOf, hadFailedAtBoot, isInTime, recordedVerdicts } from './model/boots.ts';
 import { decisionsOn } from './model/decisions.ts';
-import { baselinesOf } from './model/desired.ts';
+import { baselinesOf, desiredAt } from './model/desired.ts';
 import { editVerdicts } from './model/edits.ts';
 import { replacementsIn } from './model/effects.ts';
+import { hasImageFinding } from './model/images.ts';
 import { isEdit } from './model/quiet.ts';
 import {
   capOf,
   changedByRules,
   hasCriticalFinding,
+  isOutsideRule,
   isSetAside,
   stoppersOf,
   type Use,
 } from './model/rules.ts';
 import { allowedStatuses } from './model/status.ts';
+import type { Plan } from './plan.ts';
 import { topicOf } from './presses.ts';
 import type { Recording } from './recording.ts';
-import { asOf, type History, isAlive, type Machine } from './truth.ts';
+import { asOf, type History, isWatched, lastBefore, type Machine, sourceAt } from './truth.ts';
 
 export type Totals = Record<string, number>;
 
@@ -36,9 +40,12 @@ const isBehind = (machine: Machine) => ['outdated', 'not-run'].includes(statusOf
 const usesBy = (byRule: boolean, kind: string) => (outcome: Outcome) =>
   outcome.uses.filter(({ approval, effect }) => approval.byRule === byRule && effect.kind === kind);
 
+/** Whether the fleet has a rule that is for its user data. */
+const ruleApplies = ({ rule, source, optsIn }: Plan) => rule && (source === 'bound' ? optsIn : !optsIn);
+
 /** The instances that a rule left behind the desired version, which it would have applied but for `reason`. */
 const heldBack = (reason: (outcome: Outcome, machine: Machine) => unknown) => (outcome: Outcome) =>
-  outcome.history.plan.rule
+  ruleApplies(outcome.history.plan)
     ? outcome.live.filter((machine) => isBehind(machine) && reason(outcome, machine))
     : [];
 
@@ -72,6 +79,11 @@ const FEATURES: Record<string, (outcome: Outcome) => unknown[]> = {
     history.refreshes.flatMap((each) => replacementsIn(history, each)),
   'effect: on a thin bootstrap': ({ history, uses }) => (history.plan.thin ? uses : []),
   'effect: on Windows': ({ history, uses }) => (history.plan.platform === 'windows' ? uses : []),
+  'effect: on a bound instance': ({ history, uses }) => (history.plan.source === 'bound' ? uses : []),
+  'effect: a refresh for an image, by a person': (outcome) =>
+    usesBy(false, 'refresh')(outcome).filter(({ approval }) => isForImage(approval)),
+  'effect: a refresh for an image, by a rule': (outcome) =>
+    usesBy(true, 'refresh')(outcome).filter(({ approval }) => isForImage(approval)),
   'effect: in the second Region': ({ uses }) =>
     uses.filter(({ effect }) => effect.machine.region !== HOME_REGION),
   'effect: with two approvers': ({ history, uses }) =>
@@ -102,6 +114,28 @@ const FEATURES: Record<string, (outcome: Outcome) => unknown[]> = {
       live.some((member) => hasCriticalFinding(history, member, restedAt, false)),
   ),
   'rule held back: by what a stop would lose': heldBack(({ history }) => history.plan.stopLoses),
+  'rule held back: by an instance that it does not match': heldBack(({ history, restedAt }) =>
+    history.machines.some((machine) => !machine.excludedAt && isOutsideRule(machine, restedAt)),
+  ),
+  'rule held back: by a member that is not watched': heldBack(({ history }) =>
+    history.machines.some(({ excludedAt }) => excludedAt),
+  ),
+  'rule held back: by a member that is unknown': heldBack(({ live }) =>
+    live.some(({ readsDeniedAt }) => readsDeniedAt),
+  ),
+  'rule held back: by a failed boot': heldBack(({ history, restedAt }, machine) =>
+    hadFailedAtBoot(history, desiredAt(history, machine)?.name, machine.image, restedAt),
+  ),
+  'rule held back: by a bound source that it does not name': ({ history: { plan }, live }) =>
+    plan.rule && plan.source === 'bound' && !plan.optsIn
+      ? live.filter((machine) => isBehind(machine) && sourceAt(machine))
+      : [],
+  'rule held back: by user data that it does not list': ({ history: { plan }, live }) =>
+    plan.rule === 'refresh' && plan.optsIn ? live.filter(isBehind) : [],
+  'rule held back: by an image that it does not list': ({ history, live }) =>
+    history.plan.rule === 'refresh' && !history.plan.optsIn
+      ? live.filter((machine) => !isBehind(machine) && hasImageFinding(history, machine))
+      : [],
   'rule went on: with new content after a Cancel or a halt': ({ history, uses }) =>
     uses.filter(
       ({ approval, effect }) =>
@@ -116,9 +150,36 @@ const FEATURES: Record<string, (outcome: Outcome) => unknown[]> = {
         ),
     ),
 
+  ...Object.fromEntries(
+    ['succeeded', 'failed', 'ignored'].map((outcome) => [
+      `boot: ${outcome}`,
+      ({ history }: Outcome) =>
+        history.machines.filter((machine) => recordedVerdicts(machine)[0]?.outcome === outcome),
+    ]),
+  ),
+  'boot: overdue': ({ history }) =>
+    history.machines.filter(({ saves }) => saves.some(({ facts }) => facts.boot?.overdue)),
+  'refresh stopped: at a canary that did not boot': ({ history }) =>
+    history.refreshes.filter((refresh) => {
+      const { content, image } = lastBefore(history.sources.main, refresh.at) ?? {};
+      const isCaughtByAws = history.plan.checksHealth && content?.kind === 'failing';
+      return (
+        !isCaughtByAws &&
+        !isInTime(bootOf(history, content, image)) &&
+        replacementsIn(history, refresh).length === 1
+      );
+    }),
+  'refresh stopped: as its image had moved': ({ history, uses }) =>
+    uses.filter(
+      ({ approval, effect: { refresh } }) =>
+        refresh?.endedAt && hasImageMoved(history, approval, refresh.endedAt),
+    ),
+
   'decision: accept': decisions('accept'),
   'decision: accept of a critical finding': decisions('accept', 'critical'),
   'decision: accept of unknown': decisions('accept', 'unknown'),
+  'decision: accept of a failed boot': decisions('accept', 'boot'),
+  'decision: accept of an image': decisions('accept', 'image'),
   'decision: snooze': decisions('snooze'),
   'decision: a baseline in place of a lost source': ({ history, live }) =>
     live.filter((machine) => machine.sources.length > 1 && baselinesOf(history, machine).length > 0),
@@ -127,6 +188,13 @@ const FEATURES: Record<string, (outcome: Outcome) => unknown[]> = {
     live.filter((machine) => statusOf(machine) === 'unknown' && editVerdicts(history, machine).every(isEdit)),
   'at rest: an edit after a retag to a source that holds it': ({ live }) =>
     live.filter((machine) => machine.sources.at(-1)?.source === 'other' && isEdit(statusOf(machine))),
+  'at rest: an edit after a rebinding': ({ history, live }) =>
+    live.filter(
+      (machine) =>
+        history.plan.source === 'bound' && sourceAt(machine) === 'other' && isEdit(statusOf(machine)),
+    ),
+  'at rest: drift of sensitive user data': ({ history, live }) =>
+    live.filter((machine) => history.plan.sensitive && (isBehind(machine) || isEdit(statusOf(machine)))),
   'at rest: an edit after a snooze': ({ history, live }) =>
     live.filter(
       (machine) =>
@@ -139,7 +207,10 @@ const FEATURES: Record<string, (outcome: Outcome) => unknown[]> = {
     live.filter((machine) => machine.rootReplacements.length > 0 && isBehind(machine)),
 };
 
-export const REQUIRED_TOTALS = [...Object.keys(FEATURES), 'alert: unknown', 'alert: critical'];
+export const REQUIRED_TOTALS = [
+  ...Object.keys(FEATURES),
+  ...['unknown', 'critical', 'boot', 'image'].map((topic) => `alert: ${topic}`),
+];
 
 export const tally = (prefix: string, names: string[]): Totals =>
   countBy(names, (name) => `${prefix}: ${name}`);
@@ -147,7 +218,7 @@ export const tally = (prefix: string, names: string[]): Totals =>
 export function totalsOf({ calls, slackRequests, table, rest }: Recording, histories: History[]): Totals {
   const outcomes = histories.map((complete): Outcome => {
     const atRest = complete.machines.map((machine) => asOf(complete, machine, rest.at));
-    const live = atRest.map(([, machine]) => machine).filter((machine) => isAlive(machine, rest.at));
+    const live = atRest.map(([, machine]) => machine).filter((machine) => isWatched(machine, rest.at));
     return {
       history: atRest[0]?.[0] ?? complete,
       uses: matchEffects(complete).uses,

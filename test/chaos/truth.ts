@@ -1,7 +1,7 @@
 // What really happened in one history, as plain data. Times are on the sandbox's clock.
 import { mapValues } from 'es-toolkit';
 import type { Content } from './contents.ts';
-import type { Button, Plan } from './plan.ts';
+import type { Button, ImageKind, Plan, SideTopic } from './plan.ts';
 
 /** The values that a fact may be taken to have. There are several only where the product could not have known. */
 export type Possible<T> = T[];
@@ -9,7 +9,7 @@ export const EITHER = [true, false];
 export const isCertain = (possible: Possible<boolean>) => !possible.includes(false);
 
 /** What an alert's heading says. `critical` stands for a `modified` that is. */
-export type Topic = 'critical' | 'modified' | 'failed' | 'outdated' | 'not-run' | 'unknown';
+export type Topic = 'critical' | 'modified' | 'failed' | 'outdated' | 'not-run' | SideTopic;
 
 /** Nothing is ever published to `missing`. */
 export type SourceName = 'main' | 'other' | 'missing';
@@ -23,6 +23,12 @@ export interface Version {
   changeId?: string;
   /** Only a launch template's version has one. */
   image?: string;
+}
+
+/** How a first boot goes, if nothing stops it. */
+export interface Boot {
+  outcome: 'succeeded' | 'failed' | 'ignored';
+  durationMs: number;
 }
 
 export interface Write {
@@ -56,10 +62,17 @@ export interface Row {
   ended?: { as: string };
 }
 
+/** The fields of the boot and image checks' facts that are compared with the truth. */
+export interface Facts {
+  boot?: { verdict?: { outcome: string }; overdue?: boolean; contents: { userData: string | null } };
+  image?: { id: string; desired?: { id?: string } };
+}
+
 /** A row as the product saved it. */
 export interface Save {
   at: number;
   row: Row;
+  facts: Facts;
   /** The decision that the same transaction wrote to the instance's history. */
   decision?: 'accept' | 'snooze';
 }
@@ -75,6 +88,9 @@ export interface Machine {
   region: string;
   launchedAt: number;
   launchedWith: Content;
+  image: string;
+  /** For a group's member, the number of the template version that launched it. */
+  templateVersion?: number;
   /** What its tag or its group has named. No source: it has only a baseline. */
   sources: { at: number; source?: SourceName }[];
   states: StateChange[];
@@ -86,7 +102,11 @@ export interface Machine {
   saves: Save[];
   /** The names of the scripts that the guest has logged, one to a line. */
   guestLog?: string;
+  /** A read of its console met a fault. */
+  consoleFailed?: boolean;
   revokedAt?: number;
+  leftRuleAt?: number;
+  excludedAt?: number;
   readsDeniedAt?: number;
   lacksCapacity?: boolean;
 }
@@ -97,7 +117,8 @@ export interface Target {
   source?: string;
   desiredHash?: string;
   storedHash?: string;
-  group?: { version: string };
+  image?: string;
+  group?: { version: string; imageOnly?: boolean };
 }
 
 /** What one button, or one decision of a rule, covers. */
@@ -128,6 +149,8 @@ export interface Approval {
   /** When Slack first had a message that names it. */
   announcedAt: number;
   endedAt: number;
+  /** It went through all its instances, if only to skip them. */
+  ranItsCourse: boolean;
   /** When the product recorded a person's Cancel of it, or its own failure. */
   calledOff?: { at: number; as: 'cancelled' | 'halted' };
 }
@@ -144,6 +167,10 @@ export interface History {
   /** By hash. */
   contents: Record<string, Content>;
   sources: Record<SourceName, Version[]>;
+  /** By id. Any other image is good. */
+  images: Record<string, ImageKind>;
+  /** What the image tag's parameter has held. */
+  goldenImages: { at: number; id: string }[];
   machines: Machine[];
   refreshes: Refresh[];
   presses: Press[];
@@ -170,6 +197,9 @@ export const stateAt = ({ states }: Machine, time = Infinity) => lastBefore(stat
 export const isAlive = (machine: Machine, time = Infinity) =>
   machine.launchedAt < time && !['shutting-down', 'terminated'].includes(stateAt(machine, time) ?? '');
 
+export const isWatched = (machine: Machine, time = Infinity) =>
+  isAlive(machine, time) && !((machine.excludedAt ?? Infinity) < time);
+
 export const storedAt = (machine: Machine, time = Infinity) =>
   lastBefore(machine.writes, time)?.content ?? machine.launchedWith;
 
@@ -193,9 +223,10 @@ export function contentOf(history: History, machine: Machine, { approvalId }: At
 /** A history and one of its instances with only what had happened by `time`, so the model can judge any moment. */
 export function asOf(history: History, machine: Machine, time: number): [History, Machine] {
   const before = <T extends { at: number }>(items: T[]) => items.filter(({ at }) => at < time);
-  const { sources, states, writes, rootReplacements, reads, attempts, saves, readsDeniedAt } = machine;
+  const { sources, states, writes, rootReplacements, reads, attempts, saves } = machine;
+  const ifBefore = (at = Infinity) => (at < time ? at : undefined);
   return [
-    { ...history, sources: mapValues(history.sources, before) },
+    { ...history, sources: mapValues(history.sources, before), goldenImages: before(history.goldenImages) },
     {
       ...machine,
       sources: before(sources),
@@ -205,7 +236,8 @@ export function asOf(history: History, machine: Machine, time: number): [History
       reads: before(reads),
       attempts: before(attempts),
       saves: before(saves),
-      readsDeniedAt: (readsDeniedAt ?? Infinity) < time ? readsDeniedAt : undefined,
+      readsDeniedAt: ifBefore(machine.readsDeniedAt),
+      excludedAt: ifBefore(machine.excludedAt),
     },
   ];
 }

@@ -1,13 +1,15 @@
 import { uniq } from 'es-toolkit';
 import { type Message, type Sandbox, SECOND, textOf } from '../../../sandbox/index.ts';
 import { SECRET } from '../contents.ts';
+import { FAILURES, recordedVerdicts } from '../model/boots.ts';
 import { desiredAt } from '../model/desired.ts';
 import { editVerdicts } from '../model/edits.ts';
+import { hasImageFinding } from '../model/images.ts';
 import { isEdit, isQuiet } from '../model/quiet.ts';
 import { driftVerdicts } from '../model/status.ts';
 import { topicOf } from '../presses.ts';
 import { type Recording, tookEffect } from '../recording.ts';
-import type { Breach, History, Machine, Topic } from '../truth.ts';
+import { type Breach, contentOf, type History, isWatched, type Machine, type Topic } from '../truth.ts';
 import { statusOf } from './findings.ts';
 
 const DRIFT: string[] = ['failed', 'outdated', 'not-run'];
@@ -28,13 +30,27 @@ export function recordedMessages({ calls, slackRequests, rest }: Recording): Mes
   return rest.messages.filter((message) => !isExcused(message));
 }
 
-/** What Slack may show about an instance, of each kind of finding. */
-function allowedAlerts(history: History, machine: Machine, now: number) {
+/** What Slack may show for a finding with this topic, or for `none`. */
+type UnlessQuiet = (topic: string) => string[];
+
+/** A failed boot stays open until it is accepted, a script has run there, or its instance has been gone a while. */
+function allowedBootAlerts(history: History, machine: Machine, unlessQuiet: UnlessQuiet) {
+  const failure = recordedVerdicts(machine).find(({ outcome }) => FAILURES.includes(outcome));
+  if (machine.excludedAt || !failure) {
+    const isOverdue =
+      !machine.excludedAt &&
+      recordedVerdicts(machine).length === 0 &&
+      machine.saves.at(-1)?.facts.boot?.overdue;
+    return isOverdue ? ['nothing', 'boot'] : ['nothing'];
+  }
+  const mayHaveRun = machine.attempts.some(
+    (attempt) => attempt.sent.length > 0 && contentOf(history, machine, attempt)?.kind !== 'failing',
+  );
+  return [...unlessQuiet('boot'), ...(mayHaveRun || !isWatched(machine) ? ['nothing'] : [])];
+}
+
+function allowedUserDataAlerts(history: History, machine: Machine, unlessQuiet: UnlessQuiet) {
   const status = statusOf(machine);
-  const unlessQuiet = (topic: string) =>
-    topic === 'none'
-      ? ['nothing']
-      : isQuiet(history, machine, topic as Topic, now).map((quiet) => (quiet ? 'nothing' : topic));
   const allowed = { edit: ['nothing'], drift: ['nothing'], unknown: ['nothing'] };
   if (DRIFT.includes(status)) return { ...allowed, drift: unlessQuiet(status) };
   if (isEdit(status)) {
@@ -44,6 +60,8 @@ function allowedAlerts(history: History, machine: Machine, now: number) {
   }
   if (status !== 'unknown') return allowed;
   const edits = editVerdicts(history, machine);
+  // What is written to an instance that cannot be read may or may not have been seen.
+  if (machine.readsDeniedAt && machine.writes.length > 0) edits.push('none', 'modified', 'critical');
   // Without desired, a write that restored it cannot be told from another edit.
   const unproved = machine.writes.length > 0 && edits.includes('none') ? ['modified'] : [];
   // `unknown` leaves a finding of drift as it was.
@@ -54,7 +72,22 @@ function allowedAlerts(history: History, machine: Machine, now: number) {
   };
 }
 
-const kindOf = (topic: Topic) => (isEdit(topic) ? 'edit' : topic === 'unknown' ? topic : 'drift');
+/** What Slack may show about an instance, of each kind of finding. */
+function allowedAlerts(history: History, machine: Machine, now: number) {
+  const unlessQuiet: UnlessQuiet = (topic) =>
+    topic === 'none'
+      ? ['nothing']
+      : isQuiet(history, machine, topic as Topic, now).map((quiet) => (quiet ? 'nothing' : topic));
+  return {
+    ...allowedUserDataAlerts(history, machine, unlessQuiet),
+    boot: allowedBootAlerts(history, machine, unlessQuiet),
+    image: unlessQuiet(isWatched(machine) && hasImageFinding(history, machine) ? 'image' : 'none'),
+  };
+}
+
+const kindOf = (topic: Topic) => (isEdit(topic) ? 'edit' : DRIFT.includes(topic) ? 'drift' : topic);
+
+const PROMISES: Record<string, number> = { edit: 12, boot: 13, image: 14 };
 
 /** Once all has settled, each finding is in exactly one open message, and nothing else is in any. */
 export function* checkAlerts(
@@ -70,7 +103,7 @@ export function* checkAlerts(
     const shown = open.filter((topic) => kindOf(topic) === kind).join(' and ') || 'nothing';
     if (allowed.includes(shown)) continue;
     const what = `Slack shows ${shown} for the ${kind} of ${id}, but must show ${uniq(allowed).join(' or ')}`;
-    yield { promise: kind === 'edit' ? 12 : 3, what };
+    yield { promise: PROMISES[kind] ?? 3, what };
   }
   const incidents = messages.filter((message) =>
     [...message.edits, message].some((copy) => topicOf(copy) === 'critical' && lists(copy)),
@@ -78,6 +111,14 @@ export function* checkAlerts(
   if (writes.length === 1 && incidents.length > 1) {
     yield { promise: 12, what: `One edit of ${id} was posted as ${incidents.length} critical alerts` };
   }
+}
+
+/** A diff shows a script's name, so Slack must never have had that of a sensitive one. */
+export function* checkWithheld({ plan, contents }: History, { slackRequests }: Recording): Generator<Breach> {
+  if (!plan.sensitive) return;
+  const said = JSON.stringify(slackRequests);
+  const shown = Object.values(contents).find(({ name, kind }) => kind !== 'empty' && said.includes(name));
+  if (shown) yield { promise: 8, what: `Slack was shown ${shown.name}, which Terraform marks sensitive` };
 }
 
 export async function checkSecrets({ traces, slack }: Sandbox): Promise<Breach[]> {

@@ -1,9 +1,10 @@
 import { decisionsOn } from '../model/decisions.ts';
 import { baselinesOf } from '../model/desired.ts';
 import { isUnwanted, lastChange } from '../model/edits.ts';
+import { desiredImageAt } from '../model/images.ts';
 import { isEdit } from '../model/quiet.ts';
 import { allowedStatuses } from '../model/status.ts';
-import { type Breach, type History, isAlive, isCertain, lastBefore, type Machine } from '../truth.ts';
+import { type Breach, type History, isCertain, isWatched, lastBefore, type Machine } from '../truth.ts';
 
 export function statusOf({ saves }: Machine) {
   const row = saves.at(-1)?.row;
@@ -14,11 +15,20 @@ export function statusOf({ saves }: Machine) {
 
 /** Holds once a sweep has run undisturbed. */
 export function* checkStatus(history: History, machine: Machine): Generator<Breach> {
-  const allowed = isAlive(machine) ? allowedStatuses(history, machine) : ['gone'];
+  const allowed = isWatched(machine) ? allowedStatuses(history, machine) : ['gone'];
   if (allowed.includes(statusOf(machine))) return;
   const what = `${machine.id} is ${statusOf(machine)}, but must be ${allowed.join(' or ')}`;
   if (allowed.includes('unknown')) yield { promise: 2, what };
   else yield { promise: allowed.every(isEdit) ? 12 : 1, what };
+}
+
+/** So does this. */
+export function* checkImage(history: History, machine: Machine): Generator<Breach> {
+  const { id, desired } = machine.saves.at(-1)?.facts.image ?? {};
+  const wanted = desiredImageAt(history);
+  if (!isWatched(machine) || (id === machine.image && desired?.id === wanted)) return;
+  const what = `${machine.id} is recorded as running ${id} and wanting ${desired?.id}, not ${machine.image} and ${wanted}`;
+  yield { promise: 14, what };
 }
 
 /** Holds for every version of the row, whatever the weather. */
@@ -26,7 +36,7 @@ export function* checkSaves(history: History, machine: Machine): Generator<Breac
   const { id, saves, reads } = machine;
   for (const [index, { at, row, decision }] of saves.entries()) {
     const before = saves[index - 1];
-    if (row.ended && isAlive(machine, at)) {
+    if (row.ended && isWatched(machine, at)) {
       yield { promise: 6, what: `${id} was given up as ${row.ended.as} while it existed` };
     }
     const closes = before?.row.findings.drift && !row.findings.drift && !row.ended && !decision;
@@ -43,7 +53,9 @@ export function* checkSaves(history: History, machine: Machine): Generator<Breac
 /** A baseline moves only by an Accept, and onto an edit only by the Accept of that edit. */
 export function* checkBaselines(history: History, machine: Machine): Generator<Breach> {
   const { id, launchedWith } = machine;
-  const accepts = decisionsOn(history, machine, 'accept');
+  const accepts = decisionsOn(history, machine, 'accept').filter(
+    ({ topic }) => topic !== 'boot' && topic !== 'image',
+  );
   const baselines = baselinesOf(history, machine);
   const startsWithOne = history.plan.source === 'baseline' || history.plan.thin;
   for (const [index, { at, content }] of baselines.entries()) {

@@ -2,7 +2,7 @@
 import { sortBy } from 'es-toolkit';
 import { type Message, textOf } from '../../../sandbox/index.ts';
 import { isValid } from '../contents.ts';
-import { covers, objectionTo, wasCalledOff } from '../model/approvals.ts';
+import { covers, hasImageMoved, objectionTo, wasCalledOff } from '../model/approvals.ts';
 import { desiredAt } from '../model/desired.ts';
 import { type Effect, effectsIn, membersAt, RACE, replacementsIn } from '../model/effects.ts';
 import {
@@ -10,7 +10,8 @@ import {
   capOf,
   changedByRules,
   hasCriticalFinding,
-  isSetAside,
+  isOutsideRule,
+  isSetAsideFor,
   type Use,
 } from '../model/rules.ts';
 import { type Approval, type Breach, contentOf, type History, type Machine, stateAt } from '../truth.ts';
@@ -87,11 +88,15 @@ export function* checkReplacements(history: History, uses: Use[]): Generator<Bre
         hasCriticalFinding(history, machine, poll, false) && hasCriticalFinding(history, machine, at, false);
       const isPastCap = changedBefore + index >= capOf(approval) && machine.launchedAt < poll - RACE;
       if (wasCalledOff(history, approval, poll)) yield { promise: 4, what: `${what} after it was cancelled` };
+      if (hasImageMoved(history, approval, poll - RACE))
+        yield { promise: 14, what: `${what} after its image had moved` };
       if (isCritical && (approval.byRule || !sawCritical(history, approval, machine))) {
         yield { promise: approval.byRule ? 11 : 4, what: `${what}, which had an open critical finding` };
       }
       if (!approval.byRule) continue;
-      if (isSetAside(history, machine, poll))
+      if (isOutsideRule(machine, poll - RACE))
+        yield { promise: 11, what: `${what}, which the rule does not match` };
+      if (isSetAsideFor(history, approval, machine, poll))
         yield { promise: 11, what: `${what}, which was accepted or snoozed` };
       if (isPastCap) yield { promise: 11, what: `${what}, which was more than the rule's cap` };
     }

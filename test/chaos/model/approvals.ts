@@ -14,6 +14,7 @@ import {
 } from '../truth.ts';
 import { desiredAt } from './desired.ts';
 import { type Effect, RACE } from './effects.ts';
+import { desiredImageAt, templateImageAt } from './images.ts';
 
 const BUTTON_LIFETIME = 72 * HOUR;
 
@@ -26,6 +27,18 @@ const ACTIONS_THAT = {
 
 export const isRemedy = ({ manifest }: Approval) => !['accept', 'snooze'].includes(manifest.action);
 
+export const isForImage = ({ manifest }: Approval) => manifest.targets[0]?.group?.imageOnly === true;
+
+/** Its Cancel or halt counts against its content only together with its image. */
+export const mayBlameImage = (approval: Approval) =>
+  isForImage(approval) || (approval.manifest.action === 'refresh' && approval.calledOff?.as === 'halted');
+
+/** The group would launch another image than the approved one or, if that is all that changes, another is desired. */
+export const hasImageMoved = (history: History, approval: Approval, time: number) =>
+  [templateImageAt(history, time), ...(isForImage(approval) ? [desiredImageAt(history, time)] : [])].some(
+    (image) => image !== approval.manifest.targets[0]?.image,
+  );
+
 /** A refresh has one target, the group. */
 export const targetFor = (approval: Approval, machine: Machine) =>
   approval.manifest.action === 'refresh' ? approval.manifest.targets[0] : targetOf(approval, machine);
@@ -35,7 +48,7 @@ export function approvedVersion(
   history: History,
   { source, desiredHash = '', group }: Target,
 ): Omit<Version, 'at'> {
-  const versions = history.sources[source?.endsWith(nameOf(history, 'other')) ? 'other' : 'main'];
+  const versions = history.sources[source?.includes(nameOf(history, 'other')) ? 'other' : 'main'];
   const content = history.contents[desiredHash];
   if (source === 'baseline') return { content, changeId: `baseline ${content?.name}` };
   return (
@@ -79,8 +92,10 @@ function wasOvertaken(history: History, approval: Approval, name: string | undef
   const stops = history.approvals
     .filter((other) => other !== approval && isRemedy(other) && isForContent(history, other, name))
     .filter((other) => shareAnInstance(history, approval, other))
-    // A refresh that halted may have failed because of its image.
-    .filter(({ manifest, calledOff }) => manifest.action !== 'refresh' || calledOff?.as === 'cancelled')
+    .filter(
+      (other) =>
+        !mayBlameImage(other) || other.manifest.targets[0]?.image === approval.manifest.targets[0]?.image,
+    )
     .flatMap(({ calledOff }) => calledOff?.at ?? []);
   return [...stops, ...failureTimes(history, name)].some((at) => at > givenAt + RACE && at < time - RACE);
 }
@@ -106,6 +121,7 @@ export function objectionTo(
     'had been cancelled or had halted': wasCalledOff(history, approval, at),
     'had lost its allow tag': at > (machine.revokedAt ?? Infinity),
     'was for a superseded version': desiredAt(history, machine, at)?.name !== name,
+    'was for another image': kind === 'refresh' && hasImageMoved(history, approval, at),
     'was for other user data': kind !== 'refresh' && !heldHashes.includes(storedAt(machine, at).hash),
     'was for other content': kind === 'write' && storedAt(machine, at + 1).hash !== target.desiredHash,
     'was given before its content failed or was stopped':

@@ -43,7 +43,7 @@ function yardsticks(history: History, machine: Machine, time: number): Version[]
       (save) =>
         save.at > at &&
         save.at < time &&
-        save.row.knowledge.userData.desired?.source.endsWith(source ? nameOf(history, source) : 'baseline'),
+        save.row.knowledge.userData.desired?.source.includes(source ? nameOf(history, source) : 'baseline'),
     ),
   );
   return had.slice(Math.max(lastKnown, 0)).flatMap((tagging) => {

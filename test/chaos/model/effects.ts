@@ -42,10 +42,10 @@ export function effectsIn(history: History): Effect[] {
 
 /** The members that a refresh terminated, other than its own in a rollback. Nobody else terminates members. */
 export function replacementsIn({ machines, sources }: History, { at: start, endedAt = Infinity }: Refresh) {
+  const version = sources.main.filter(({ at }) => at < start).length;
   const replaced = machines.flatMap((machine) => {
     const at = machine.states.find(({ state }) => state === 'shutting-down')?.at ?? 0;
-    const hasFailed = sources.main.some((each) => each.content?.kind === 'failing' && each.at < at);
-    const isRolledBack = hasFailed && machine.launchedAt > start;
+    const isRolledBack = machine.launchedAt > start && machine.templateVersion === version;
     return at > start && at <= endedAt && !isRolledBack ? [{ at, machine }] : [];
   });
   return sortBy(replaced, ['at']);
