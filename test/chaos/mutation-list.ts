@@ -118,7 +118,7 @@ export const MUTATIONS: Mutation[] = [
       },
       { file: 'core/approvals/holds.ts', from: 'hash === wanted.hash || meaning', to: 'meaning' },
     ],
-    random: { seeds: [481, 493, 448, 279], says: 'a rule never goes on after a Cancel or a halt' },
+    random: { seeds: [164, 151, 31], says: 'a rule never goes on after a Cancel or a halt' },
   },
   {
     promise: 11,
@@ -126,7 +126,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'core/approvals/coverage.ts',
     from: 'for (const id of members) {',
     to: 'for (const id of members.slice(0, 0)) {',
-    random: { seeds: [283, 262, 86], says: 'Promise 11 is broken' },
+    random: { seeds: [182, 206, 305], says: 'Promise 11 is broken' },
   },
   {
     promise: 11,
@@ -134,7 +134,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'core/rollout/pending-stores/ending.ts',
     from: "if (!objection) return 'allowed';",
     to: "if (!objection?.wait) return 'allowed';",
-    random: { seeds: [393, 352, 403, 438], says: 'a rule never touches an accepted or snoozed finding' },
+    random: { seeds: [113, 144, 409], says: 'a rule never touches an accepted or snoozed finding' },
   },
   {
     promise: 12,
@@ -142,7 +142,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'core/checks/edit/judge.ts',
     from: '  if (!edit) return undefined;',
     to: '  if (!edit || sourceProblem(knowledge.userData)) return undefined;',
-    random: { seeds: [473, 153, 435], says: 'Promise 12 is broken' },
+    random: { seeds: [33, 181, 23], says: 'Promise 12 is broken' },
   },
   {
     promise: 12,
@@ -150,7 +150,23 @@ export const MUTATIONS: Mutation[] = [
     file: 'core/checks/edit/gather.ts',
     from: ' && sourceOf(track) === open.source',
     to: '',
-    random: { seeds: [220, 190, 242], says: 'Promise 12 is broken' },
+    random: { seeds: [345, 396, 227], says: 'Promise 12 is broken' },
+  },
+  {
+    promise: 13,
+    name: "a refresh ignores its canary's boot",
+    file: 'core/remedies/refresh/watch.ts',
+    from: 'failure === undefined ? undefined : failed(failure)',
+    to: 'undefined',
+    random: { seeds: [272, 4, 28], says: 'though its canary had not booted' },
+  },
+  {
+    promise: 14,
+    name: 'an image alerts unasked',
+    file: 'core/checks/image/gather.ts',
+    from: 'tag !== undefined || config?.alertOnImages || undefined',
+    to: 'true',
+    random: { seeds: [292, 444], says: 'Promise 14 is broken' },
   },
 ];
 

@@ -64,11 +64,13 @@ async function tryOut(mutation: Mutation, folder: string) {
 }
 
 async function report(mutation: Mutation) {
+  const startedAt = Date.now();
   const folder = mkdtempSync(join(tmpdir(), 'userdata-drift-mutation-'));
   const verdict = await tryOut(mutation, folder).finally(() =>
     rmSync(folder, { recursive: true, force: true }),
   );
-  console.log(`Promise ${mutation.promise}, ${mutation.name}: ${verdict}`);
+  const seconds = Math.round((Date.now() - startedAt) / 1000);
+  console.log(`Promise ${mutation.promise}, ${mutation.name} (${seconds} s): ${verdict}`);
   if (!verdict.startsWith('caught')) process.exitCode = 1;
 }
 
