@@ -13,12 +13,12 @@ export interface ScanTargets {
   gaps: string[];
 }
 
-type Settings = Omit<ScanOptions, 'onScanned' | 'onTrailProblem'>;
+type FleetScanOptions = Omit<ScanOptions, 'onScanned' | 'onTrailProblem'>;
 
 /** Judges every Region's instances side by side, showing progress. */
 export async function scanFleet(
   { listings, gaps }: ScanTargets,
-  settings: Settings,
+  settings: FleetScanOptions,
 ): Promise<{ scanned: Scanned[]; warnings: string[] }> {
   const progress = createProgress();
   const total = sumBy(listings, ({ instances }) => instances.length);

@@ -4,7 +4,7 @@ import { UserError } from '../../core/model/errors.ts';
 import type { Instance } from '../../core/model/instance.ts';
 import { matchesAll } from '../../core/model/tags.ts';
 import type { Rendering } from '../../core/terraform/render/render.ts';
-import type { RenderedResource, Wanted } from '../../core/terraform/render/resources.ts';
+import type { RenderedResource, WantedUserData } from '../../core/terraform/render/resources.ts';
 import { holdsSecret } from '../../core/terraform/secrets.ts';
 import type { UserData } from '../../core/userdata/types.ts';
 import { chosenRegion } from '../support/connect.ts';
@@ -15,7 +15,7 @@ import { listInstances, scanAccess } from '../support/scan-targets.ts';
 /** A live instance that the code manages, directly or as a member of a group. */
 export interface Managed {
   resource: RenderedResource;
-  wanted: Wanted;
+  wanted: WantedUserData;
   resolution: Resolution;
 }
 
@@ -29,7 +29,7 @@ const EVERYTHING: Narrowing = { regions: [], ids: [], tags: {} };
 
 async function resolve(
   { address }: RenderedResource,
-  wanted: Wanted,
+  wanted: WantedUserData,
   resolver: Resolver,
 ): Promise<Resolution> {
   if ('templateId' in wanted)
@@ -113,8 +113,8 @@ export async function findLive(rendering: Rendering, narrowing = EVERYTHING): Pr
   };
 }
 
-/** Whether a diff must be withheld: the code's user data is sensitive, or either side holds a sensitive value. */
+/** Whether a diff must be withheld: the code's user data is or may be sensitive, or either side holds a sensitive value. */
 export const sensitiveTest =
   ({ secrets }: Rendering, { wanted }: Managed) =>
   (sides: UserData[]): boolean =>
-    'problem' in wanted || wanted.sensitive || sides.some((side) => holdsSecret(side, secrets));
+    (wanted.sensitive ?? true) || sides.some((side) => holdsSecret(side, secrets));

@@ -26,7 +26,7 @@ export function addFindingCommands(program: Command): void {
     .option('--script', "it is a thin bootstrap's script, with no 16 KB limit")
     .option(
       '--force',
-      "publish in spite of lint errors; with --terraform, take over another state's instances",
+      "publish in spite of lint errors; with --terraform, also take over another state's instances",
     )
     .option(...JSON_OPTION)
     .addHelpText(

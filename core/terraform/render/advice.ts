@@ -3,7 +3,7 @@ import { quote } from 'shlex';
 import { obstaclesToReplacing, replaceAdvice } from '../../desired/replace-advice.ts';
 import type { Fix } from '../types.ts';
 import type { Project } from './project.ts';
-import type { RenderedResource, Wanted } from './resources.ts';
+import type { RenderedResource, WantedUserData } from './resources.ts';
 
 /** An apply of this folder and workspace, with its variables, to paste in a shell. */
 export function applyCommand({ folder, root, workspace, program, variables, isTerragrunt }: Project): string {
@@ -22,7 +22,7 @@ export function applyCommand({ folder, root, workspace, program, variables, isTe
 }
 
 /** How to get the code's user data to run on a resource's instances. */
-export function adviceFor(resource: RenderedResource, wanted: Wanted, project: Project): Fix {
+export function adviceFor(resource: RenderedResource, wanted: WantedUserData, project: Project): Fix {
   const template = 'template' in wanted ? wanted.template : undefined;
   if (resource.kind === 'instance') {
     return replaceAdvice({ ...resource, template, applyCommand: applyCommand(project) });

@@ -3,7 +3,7 @@ import { uniq } from 'es-toolkit';
 import * as z from 'zod';
 import { UserError } from '../../model/errors.ts';
 import { MASK, mask } from '../../userdata/mask.ts';
-import type { Outcome } from './program.ts';
+import type { ProgramOutput } from './program.ts';
 import type { Project } from './project.ts';
 
 const MAX_ERRORS_SHOWN = 3;
@@ -52,7 +52,11 @@ function fixFor(errors: string, { folder, program }: Project): string {
 }
 
 /** Why a command failed in the scratch folder whose name is `marker`, with the fix and with no secret. */
-export function explainFailure({ stdout, stderr }: Outcome, project: Project, marker: string): UserError {
+export function explainFailure(
+  { stdout, stderr }: ProgramOutput,
+  project: Project,
+  marker: string,
+): UserError {
   const reported = stdout.split('\n').flatMap((line) => errorIn(line, marker));
   const all = uniq(reported.length > 0 ? reported : errorsInText(stderr));
   // A probe repeats the mistakes of the code that it copies, with no place to show for them.

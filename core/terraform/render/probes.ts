@@ -9,17 +9,17 @@ import type { Body } from './hcl.ts';
  */
 
 /** The arguments to repeat: `true` for a value, and another shape for a nested block. */
-interface Shape {
-  [name: string]: true | Shape;
+interface ProbeShape {
+  [name: string]: true | ProbeShape;
 }
 
-const USER_DATA: Shape = { user_data: true, user_data_base64: true };
-const TEMPLATE: Shape = { id: true, name: true, version: true };
-const SPECIFICATION: Shape = {
+const USER_DATA: ProbeShape = { user_data: true, user_data_base64: true };
+const TEMPLATE: ProbeShape = { id: true, name: true, version: true };
+const SPECIFICATION: ProbeShape = {
   launch_template_specification: { launch_template_id: true, launch_template_name: true, version: true },
 };
 
-const SHAPES: Record<string, Shape> = {
+const SHAPES: Record<string, ProbeShape> = {
   aws_instance: { ...USER_DATA, launch_template: TEMPLATE },
   aws_spot_instance_request: { ...USER_DATA, launch_template: TEMPLATE },
   aws_launch_template: { user_data: true },
@@ -48,7 +48,7 @@ const dynamicBlocks = (body: Body, type: string) =>
   body.blocks('dynamic', 1).filter(({ labels }) => labels[0] === type);
 
 /** A native expression for the nested blocks of one type, as a list of objects. An override replaces all of them. */
-function blockList(declaration: Declaration, type: string, shape: Shape): string {
+function blockList(declaration: Declaration, type: string, shape: ProbeShape): string {
   const body = declaration.findLast(
     (each) => each.blocks(type).length + dynamicBlocks(each, type).length > 0,
   );
@@ -62,7 +62,7 @@ function blockList(declaration: Declaration, type: string, shape: Shape): string
   return `flatten([${[...written, ...generated].join(', ')}])`;
 }
 
-function objectOf(declaration: Declaration, shape: Shape): string {
+function objectOf(declaration: Declaration, shape: ProbeShape): string {
   const entries = Object.entries(shape).map(([name, inner]) => {
     const value = inner === true ? argumentOf(declaration, name)?.text : blockList(declaration, name, inner);
     return `${name} = (${value ?? 'null'}\n)`;
@@ -70,7 +70,7 @@ function objectOf(declaration: Declaration, shape: Shape): string {
   return `{ ${entries.join(', ')} }`;
 }
 
-function probeOf(declaration: Declaration, shape: Shape): object {
+function probeOf(declaration: Declaration, shape: ProbeShape): object {
   const values = mapValues(shape, (inner, name) =>
     inner === true
       ? argumentOf(declaration, String(name))?.json

@@ -17,7 +17,7 @@ export interface Program {
   alwaysTakesVariables: boolean;
 }
 
-export interface Outcome {
+export interface ProgramOutput {
   succeeded: boolean;
   stdout: string;
   stderr: string;
@@ -29,7 +29,7 @@ interface RunOptions {
   interrupted?: AbortSignal;
 }
 
-export async function run(command: string, args: string[], options: RunOptions): Promise<Outcome> {
+export async function run(command: string, args: string[], options: RunOptions): Promise<ProgramOutput> {
   const { cwd, env, interrupted } = options;
   const child = spawn(command.includes(sep) ? resolve(command) : command, args, {
     cwd,

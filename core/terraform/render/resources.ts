@@ -11,7 +11,7 @@ export interface TemplateInCode {
 }
 
 /** The user data that the code wants on an instance. */
-export type Wanted =
+export type WantedUserData =
   | { bytes: Uint8Array; sensitive: boolean; template?: TemplateInCode }
   /** A version that EC2 holds: of a template from elsewhere, or one that the code pins. */
   | { templateId: string; version: string; sensitive: boolean }
@@ -25,9 +25,9 @@ export interface RenderedResource {
   id: string;
   region?: string;
   account?: string;
-  wanted: Wanted;
+  wanted: WantedUserData;
   /** For a group with mixed instances: the types that have a template of their own. */
-  wantedByType: Map<string, Wanted>;
+  wantedByType: Map<string, WantedUserData>;
   preventsDestroy: boolean;
   hasTerminationProtection: boolean;
 }
@@ -71,7 +71,7 @@ export function renderedResources(
   const isUnknown = ({ probe }: StateResource, path: string) =>
     isMarked(probe?.change.after_unknown, `defaults.${path}`);
 
-  async function fromTemplateInCode(template: StateResource): Promise<Wanted> {
+  async function fromTemplateInCode(template: StateResource): Promise<WantedUserData> {
     const content = await contentOf(template);
     if ('problem' in content)
       return { ...content, problem: `It is launched from ${template.address}. ${content.problem}` };
@@ -83,7 +83,7 @@ export function renderedResources(
   }
 
   /** Follows the choice of template at `path` in the resource's code. */
-  async function fromTemplate(resource: StateResource, path: string): Promise<Wanted> {
+  async function fromTemplate(resource: StateResource, path: string): Promise<WantedUserData> {
     if (isUnknown(resource, path)) return { problem: TEMPLATE_NOT_KNOWN };
     const { id, name, version } = referenceSchema.parse(inCode(resource, path));
     const template = templates.find((each) =>
@@ -112,13 +112,13 @@ export function renderedResources(
   const hasChoice = (resource: StateResource, path: string) =>
     inCode(resource, path) !== undefined || isUnknown(resource, path);
 
-  async function wantedByInstance(instance: StateResource): Promise<Wanted> {
+  async function wantedByInstance(instance: StateResource): Promise<WantedUserData> {
     const own = await contentOf(instance);
     const inherits = 'bytes' in own && own.bytes.length === 0 && hasChoice(instance, 'launch_template.0');
     return inherits ? fromTemplate(instance, 'launch_template.0') : own;
   }
 
-  async function wantedByGroup(group: StateResource): Promise<Wanted> {
+  async function wantedByGroup(group: StateResource): Promise<WantedUserData> {
     const problem = whyNotRendered(group, configuration);
     if (problem) return { problem };
     const path = ['launch_template.0', `${MIXED}.${SPECIFICATION}`].find((each) => hasChoice(group, each));
@@ -133,8 +133,8 @@ export function renderedResources(
       : { problem: 'Its launch configuration is not in this state. Move the group to a launch template.' };
   }
 
-  async function wantedByType(group: StateResource): Promise<Map<string, Wanted>> {
-    const byType = new Map<string, Wanted>();
+  async function wantedByType(group: StateResource): Promise<Map<string, WantedUserData>> {
+    const byType = new Map<string, WantedUserData>();
     for (const index of Object.keys(inCode(group, `${MIXED}.override`) ?? [])) {
       const override = `${MIXED}.override.${index}`;
       if (!hasChoice(group, `${override}.${SPECIFICATION}`)) continue;
