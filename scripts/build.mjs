@@ -4,10 +4,10 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
-import { BUNDLE_OPTIONS } from './bundle-options.mjs';
+import { BUNDLE_OPTIONS, FUNCTION_OPTIONS } from './bundle-options.mjs';
 import { bundledFiles, writeNotices } from './notices.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -50,20 +50,25 @@ function writeDeclarations() {
   execFileSync(process.execPath, [tsc, '--project', 'infra/tsconfig.types.json'], { stdio: 'inherit' });
 }
 
+/** Each function is uploaded without the rest of the package, so it has its own chunks and notices. @param {string} name */
+async function bundleFunction(name) {
+  const outdir = join('dist/lambdas', name);
+  const chunks = await bundle({ ...FUNCTION_OPTIONS, entryPoints: [`lambdas/${name}.ts`], outdir });
+  writeNotices(
+    outdir,
+    chunks.flatMap(([, files]) => files),
+  );
+  return chunks;
+}
+
 async function writeBundles() {
-  const functions = readdirSync('lambdas').filter((file) => file.endsWith('.ts'));
+  const functions = readdirSync('lambdas').flatMap((file) =>
+    file.endsWith('.ts') ? basename(file, '.ts') : [],
+  );
   // Chunk names change with their content. Every other file is overwritten in place.
-  rmSync('dist/cli', { recursive: true, force: true });
+  for (const folder of ['dist/cli', 'dist/lambdas']) rmSync(folder, { recursive: true, force: true });
   const [lambdas, cli, esm, commonJs] = await Promise.all([
-    // One build for all, so that the SDK is parsed once.
-    bundle({
-      ...BUNDLE_OPTIONS,
-      target: 'node24',
-      entryPoints: functions.map((file) => `lambdas/${file}`),
-      outdir: 'dist/lambdas',
-      entryNames: '[name]/index',
-      outExtension: { '.js': '.mjs' },
-    }),
+    Promise.all(functions.map(bundleFunction)).then((all) => all.flat()),
     // Split, so that a command loads only what it uses.
     bundle({
       ...BUNDLE_OPTIONS,
@@ -89,8 +94,6 @@ async function writeBundles() {
   }
   for (const file of WASM_FILES) copyFileSync(file, join('dist/cli', basename(file)));
 
-  // Each function is uploaded without the rest of the package, so it carries its own notices.
-  for (const [path, files] of lambdas) writeNotices(dirname(path), files);
   const everything = [...lambdas, ...cli, ...esm, ...commonJs].flatMap(([, files]) => files);
   writeNotices('dist', [...everything, ...WASM_FILES]);
 }

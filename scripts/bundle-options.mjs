@@ -22,3 +22,15 @@ export const BUNDLE_OPTIONS = {
   plugins: [eagerImports],
   logLevel: 'warning',
 };
+
+/**
+ * A function is split, so that a cold start does not compile the parsers and the lint before it needs them.
+ * @type {import('esbuild').BuildOptions}
+ */
+export const FUNCTION_OPTIONS = {
+  ...BUNDLE_OPTIONS,
+  target: 'node24',
+  splitting: true,
+  entryNames: 'index',
+  outExtension: { '.js': '.mjs' },
+};

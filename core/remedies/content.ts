@@ -11,11 +11,11 @@ import { loadContent } from '../store/contents.ts';
 import type { Service } from '../store/service.ts';
 import { decode } from '../userdata/decode.ts';
 import { sha256 } from '../userdata/hash.ts';
-import { lint } from '../userdata/lint.ts';
+import type { Problem } from '../userdata/lint.ts';
 import { timing } from '../userdata/timing.ts';
 import type { UserData } from '../userdata/types.ts';
 import type { Refusal } from './interface.ts';
-import { planRun, type RunPlan } from './run/payload/plan.ts';
+import type { RunPlan } from './run/payload/plan.ts';
 
 type Wanted = Pick<Target, 'subject' | 'desiredHash' | 'ranHash' | 'ranFailed' | 'group'>;
 
@@ -40,7 +40,12 @@ const WINDOWS_FORMATS: UserData['format'][] = ['windows', 'ec2launch'];
 
 const EMPTY = 'The desired version is empty.';
 
-function flawOf(desired: UserData, subject: Subject, { platform, sensitive }: HostFacts): string | undefined {
+function flawOf(
+  desired: UserData,
+  subject: Subject,
+  { platform, sensitive }: HostFacts,
+  lint: (data: UserData) => Problem[],
+): string | undefined {
   if (desired.format === 'empty') return EMPTY;
   // No boot agent reads a thin bootstrap's script. Whether it can be run is for the plan to say.
   if (subject === 'script') return undefined;
@@ -98,12 +103,15 @@ export function contentReader(service: Service): ContentReader {
   const flaw = memoize(
     async ({ desiredHash, subject, ...host }: Wanted & HostFacts) => {
       const desired = await load(desiredHash);
-      return inTime(desired, () => flawOf(desired, subject, host), TOO_SLOW);
+      // The lint and its parsers are a tenth of a function's code, and most invocations need none of it.
+      const { lint } = await import('../userdata/lint.ts');
+      return inTime(desired, () => flawOf(desired, subject, host, lint), TOO_SLOW);
     },
     { getCacheKey: (key) => [key.desiredHash, key.subject, key.platform, key.sensitive].join(' ') },
   );
   const plan = memoize(
     async ({ desiredHash, ranHash, ranFailed, subject, platform }: Wanted & Pick<Instance, 'platform'>) => {
+      const { planRun } = await import('./run/payload/plan.ts');
       const ran = ranHash ? await load(ranHash) : undefined;
       const desired = await load(desiredHash);
       return inTime(desired, () => planRun({ desired, ran, ranFailed, platform, subject }), {

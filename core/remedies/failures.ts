@@ -1,9 +1,9 @@
 import { readLaunchVersion } from '../aws/refreshes.ts';
 import type { Target } from '../model/remedy.ts';
 import { type Failure, listFailures, putFailure } from '../store/failures.ts';
+import { meaningOf } from '../store/meanings.ts';
 import type { Service } from '../store/service.ts';
 import type { TransactItem } from '../store/table.ts';
-import { meaningOf } from '../store/meanings.ts';
 
 /** The image that a group's target launches, or its template's setting if the manifest has none. An instance keeps its image. */
 export async function imageOf(target: Target): Promise<string | undefined> {

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { range, uniq } from 'es-toolkit';
 import { build } from 'esbuild';
-import { BUNDLE_OPTIONS } from '../../scripts/bundle-options.mjs';
+import { BUNDLE_OPTIONS, FUNCTION_OPTIONS } from '../../scripts/bundle-options.mjs';
 import { percentile, type Result, times } from './result.ts';
 
 const RUNS = 21;
@@ -31,8 +31,8 @@ function importTime(file: string): number {
   return Number(execFileSync(process.execPath, ['--input-type=module', '--eval', program, file], { env }));
 }
 
-/** A bundle that holds the AWS clients that a function's bundle holds, and nothing else. */
-async function bundleClients(name: string, outfile: string): Promise<void> {
+/** A bundle that holds the AWS clients that a function's bundle holds, and nothing else. It is split as theirs are. */
+async function bundleClients(name: string, outdir: string): Promise<void> {
   const { metafile } = await build({
     ...BUNDLE_OPTIONS,
     entryPoints: [`lambdas/${name}.ts`],
@@ -47,18 +47,18 @@ async function bundleClients(name: string, outfile: string): Promise<void> {
     return module ? [`export { ${client} } from '${module}';`] : [];
   });
   await build({
-    ...BUNDLE_OPTIONS,
+    ...FUNCTION_OPTIONS,
     stdin: { contents: uniq(exports).join('\n'), resolveDir: process.cwd() },
-    outfile,
+    outdir,
   });
 }
 
 async function coldImport(name: string, folder: string): Promise<Result> {
-  const clients = join(folder, `${name}.mjs`);
+  const clients = join(folder, name);
   await bundleClients(name, clients);
   const { ratio, measured } = compare(
     () => importTime(resolve('dist/lambdas', name, 'index.mjs')),
-    () => importTime(clients),
+    () => importTime(join(clients, 'index.mjs')),
   );
   return {
     measure: `Cold import of \`${name}\``,

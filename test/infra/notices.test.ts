@@ -17,11 +17,11 @@ function packageOf(file) {
 }
 
 /** The packages in a bundle by its source map, which the build's own list does not come from. */
-async function bundledPackages(entryPoint, splitting = false) {
+async function bundledPackages(entryPoint) {
   const { outputFiles } = await build({
     ...BUNDLE_OPTIONS,
     entryPoints: [entryPoint],
-    splitting,
+    splitting: true,
     outdir: '.',
     outbase: '.',
     write: false,
@@ -64,9 +64,6 @@ it('credits each package in the CLI and the construct, and those of the WebAssem
     packageOf(resolve('node_modules', name, 'package.json')),
   );
   expect(readdirSync('dist/cli').filter((file) => file.endsWith('.wasm'))).toHaveLength(copied.length);
-  const bundled = [
-    ...(await bundledPackages('cli/main.ts', true)),
-    ...(await bundledPackages('infra/index.ts')),
-  ];
+  const bundled = [...(await bundledPackages('cli/main.ts')), ...(await bundledPackages('infra/index.ts'))];
   expectCredit('dist', [...bundled, ...copied]);
 });
