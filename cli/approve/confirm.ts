@@ -3,7 +3,7 @@ import type { AwsOptions } from '../support/connect.ts';
 import { agrees } from '../support/prompts.ts';
 import type { Filters } from '../support/selection.ts';
 import { printJson } from '../support/terminal.ts';
-import { type Plan, printPlan } from './plan.ts';
+import { type ApprovalPlan, printPlan } from './plan.ts';
 
 export interface ApproveOptions extends AwsOptions, Filters {
   remedy?: string;
@@ -18,7 +18,7 @@ export interface ApproveOptions extends AwsOptions, Filters {
 export const willAsk = ({ yes }: ApproveOptions): boolean => !yes && process.stdin.isTTY === true;
 
 /** Shows the plan. False for a dry run; throws if the person says no. */
-export async function goesAhead(plan: Plan | undefined, options: ApproveOptions): Promise<boolean> {
+export async function goesAhead(plan: ApprovalPlan | undefined, options: ApproveOptions): Promise<boolean> {
   if (plan && !options.json) printPlan(plan);
   if (options.dryRun) {
     if (options.json) printJson({ ...plan, dryRun: true });

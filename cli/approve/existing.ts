@@ -15,11 +15,11 @@ import { openService } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
 import { type ApproveOptions, goesAhead } from './confirm.ts';
 import { refusal, reportOutcome } from './outcome.ts';
-import { draftPlan, type Plan, parseRemedy } from './plan.ts';
+import { type ApprovalPlan, draftPlan, parseRemedy } from './plan.ts';
 import { callerAsApprover } from './report.ts';
 
 /** What the approval has still to do, so that a second approver sees what the first did. */
-async function remainingPlan(service: Service, approval: Approval): Promise<Plan | undefined> {
+async function remainingPlan(service: Service, approval: Approval): Promise<ApprovalPlan | undefined> {
   const { id, action, wave, canaryPassed } = approval;
   if (!isRemedy(action)) return undefined;
   const targets = (await readManifest(service, id))?.targets.slice(wave.to) ?? [];

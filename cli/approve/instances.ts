@@ -23,9 +23,9 @@ function nothingToDo({ json, dryRun = false, remedy }: ApproveOptions): ExitCode
 }
 
 /** Progress shows in the Slack thread of the message that lists the instances, when there is just one. */
-function commonGroup(rows: Row[]): string | undefined {
-  const groups = uniq(rows.map(({ findings }) => findings.drift?.alert?.groupId));
-  return groups.length === 1 ? groups[0] : undefined;
+function commonAlertId(rows: Row[]): string | undefined {
+  const alertIds = uniq(rows.map(({ findings }) => findings.drift?.alert?.groupId));
+  return alertIds.length === 1 ? alertIds[0] : undefined;
 }
 
 /** Makes a manifest of the selected instances, and approves it. */
@@ -57,7 +57,7 @@ export async function approveInstances(ids: string[], options: ApproveOptions): 
     action: remedy,
     rows: covered,
     shown,
-    groupId: commonGroup(covered),
+    groupId: commonAlertId(covered),
   });
   const decision = await recordApproval(service, manifestId, await callerAsApprover(service));
   if (decision.outcome === 'refused') throw refusal(decision, manifestId);

@@ -9,7 +9,7 @@ import type { Service } from '../../core/store/service.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
 import { printable, printJson } from '../support/terminal.ts';
 import type { ApproveOptions } from './confirm.ts';
-import type { Plan } from './plan.ts';
+import type { ApprovalPlan } from './plan.ts';
 import { approvalJson, printApproval } from './report.ts';
 
 const followCommand = (id: string): string => `userdata-drift approve ${id} --wait`;
@@ -45,7 +45,7 @@ async function follow({ table }: Service, from: Approval): Promise<Approval> {
 export async function reportOutcome(
   service: Service,
   from: Approval,
-  plan: Plan | undefined,
+  plan: ApprovalPlan | undefined,
   options: ApproveOptions,
 ): Promise<ExitCode> {
   const approval = options.wait ? await follow(service, from) : from;

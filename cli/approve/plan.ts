@@ -16,7 +16,7 @@ import type { Service } from '../../core/store/service.ts';
 import { colour, printable } from '../support/terminal.ts';
 
 /** All that a person should know before approving. It is also the JSON of `--dry-run`. */
-export interface Plan {
+export interface ApprovalPlan {
   remedy: Remedy;
   cost: string;
   warnings: string[];
@@ -68,7 +68,7 @@ export async function draftPlan(
   remedy: Remedy,
   rows: Row[],
   { canaryPassed }: Pick<Approval, 'canaryPassed'> = {},
-): Promise<{ plan: Plan; covered: Row[]; shown: Shown }> {
+): Promise<{ plan: ApprovalPlan; covered: Row[]; shown: Shown }> {
   const weighing = await weigh(service, remedy, rows);
   const shown = shownOf(weighing);
   const stepsOf = new Map(weighing.covered.map(({ row, steps }) => [row, steps]));
@@ -96,7 +96,7 @@ function listIds(entries: { instanceId: string }[]): string {
   return ids.join(', ') + (entries.length > IDS_SHOWN ? ` and ${entries.length - IDS_SHOWN} more` : '');
 }
 
-export function skippedLines({ skipped }: Plan): string[] {
+export function skippedLines({ skipped }: ApprovalPlan): string[] {
   return Object.entries(groupBy(skipped, ({ why }) => why)).map(([why, all]) => `${listIds(all)}: ${why}`);
 }
 
@@ -106,7 +106,7 @@ function printSection(title: string, lines: string[]): void {
   for (const line of lines) console.log(`  ${printable(line)}`);
 }
 
-export function printPlan(plan: Plan): void {
+export function printPlan(plan: ApprovalPlan): void {
   console.log(colour.bold(`${LABELS[plan.remedy]}: ${counted(plan.instances.length, 'instance')}`));
   console.log(plan.cost);
   for (const alike of Object.values(groupBy(plan.instances, ({ steps }) => steps.join('\n')))) {

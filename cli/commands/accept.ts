@@ -12,8 +12,8 @@ import {
   type DecideOptions,
   type DecisionContext,
   decide,
-  type Outcome,
   type Selected,
+  type Selection,
 } from '../support/decide.ts';
 import type { ExitCode } from '../support/exit.ts';
 
@@ -29,7 +29,7 @@ async function waitingApproval(service: Service, { row, verdict }: Selected): Pr
 }
 
 /** Takes the same approval as Slack's button. The deployment accepts the finding once two people have approved. */
-async function acceptByApproval(selected: Selected, { service, by }: DecisionContext): Promise<Outcome> {
+async function acceptByApproval(selected: Selected, { service, by }: DecisionContext): Promise<Selection> {
   const { row, verdict } = selected;
   const groupId = findingOf(checkFindings(row), verdict)?.alert?.groupId;
   const approvalId =
@@ -44,7 +44,7 @@ async function acceptByApproval(selected: Selected, { service, by }: DecisionCon
   return { row, approvalId, why: `its team needs a second approver. Someone else must run "${command}"` };
 }
 
-async function acceptOne(selected: Selected, context: DecisionContext): Promise<Outcome> {
+async function acceptOne(selected: Selected, context: DecisionContext): Promise<Selection> {
   const { service, by } = context;
   const { row, verdict } = selected;
   const teams = [teamOfRow(service.config, row)?.name ?? null];

@@ -3,7 +3,7 @@ import { snoozeFinding } from '../../core/findings/snooze.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { DAY, isoTime } from '../../core/model/time.ts';
 import { saveFleetSnooze } from '../../core/store/fleet-snoozes.ts';
-import { CHANGED_MEANWHILE, type DecideOptions, decide, type Outcome } from '../support/decide.ts';
+import { CHANGED_MEANWHILE, type DecideOptions, decide, type Selection } from '../support/decide.ts';
 import type { ExitCode } from '../support/exit.ts';
 import { parseInstanceIds } from '../support/selection.ts';
 import { parseDuration } from '../support/times.ts';
@@ -27,7 +27,7 @@ export function snooze(instanceIds: string[], options: DecideOptions & { for: st
       if (filter) await saveFleetSnooze(service.table, { filter, by, at, until });
       return pMap(
         selected,
-        async ({ row, verdict }): Promise<Outcome> => {
+        async ({ row, verdict }): Promise<Selection> => {
           const done = await snoozeFinding(service, row.instance, {
             by,
             fingerprint: verdict.fingerprint,

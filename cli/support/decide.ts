@@ -19,7 +19,7 @@ export const CHANGED_MEANWHILE = 'it has just changed, so look at it again';
 
 /** One instance, and the finding that is decided on. `why` says why it is not. */
 export type Selected = { row: Row; verdict: Judgement; why?: undefined };
-export type Outcome = Selected | { row: Row; verdict?: Judgement; why: string; approvalId?: string };
+export type Selection = Selected | { row: Row; verdict?: Judgement; why: string; approvalId?: string };
 
 export interface DecisionContext {
   service: Service;
@@ -36,11 +36,11 @@ interface Verb {
   until: string;
   /** Why this finding may not be decided on so, if it may not. */
   objection(verdict: Judgement, isNamed: boolean): string | undefined;
-  apply(selected: Selected[], context: DecisionContext): Promise<Outcome[]>;
+  apply(selected: Selected[], context: DecisionContext): Promise<Selection[]>;
 }
 
 /** The first of an instance's open findings that may be decided on. Undefined if a filter has nothing to say of it. */
-function choose(row: Row, verdicts: Judgement[], verb: Verb, isNamed: boolean): Outcome | undefined {
+function choose(row: Row, verdicts: Judgement[], verb: Verb, isNamed: boolean): Selection | undefined {
   const open = verdicts.filter(({ accepted }) => !accepted);
   const verdict = open.find((each) => !verb.objection(each, isNamed));
   if (verdict) return { row, verdict };

@@ -44,7 +44,7 @@ export type BootEvent = Meaning & {
   loggedAt?: number;
 };
 
-type Rule = [RegExp, PlainKind | ((match: RegExpExecArray) => Meaning | undefined)];
+type LinePattern = [RegExp, PlainKind | ((match: RegExpExecArray) => Meaning | undefined)];
 
 /** cloud-init 23.3 changed hyphens to underscores. Anything but a plain name could be a script's output. */
 function moduleName(name = ''): string | undefined {
@@ -60,7 +60,7 @@ const failure = (evidence: BootEvidence, module?: string): Meaning => ({ kind: '
 const moduleFailure = ([, name]: RegExpExecArray) => failure('module-failed', moduleName(name));
 
 /** cloud-init prints these bare on the console, and also logs them. */
-const ANNOUNCEMENTS: Rule[] = [
+const ANNOUNCEMENTS: LinePattern[] = [
   [
     /^Cloud-init v\. (\S+) running '(init-local|init|modules:config|modules:final)' at /,
     ({ 1: version = '', 2: stage = '', input: text }) => ({
@@ -83,7 +83,7 @@ const ANNOUNCEMENTS: Rule[] = [
 ];
 
 /** Warnings reach both the console and the log. Those not listed, such as the schema's, may be about the image. */
-const WARNINGS: Rule[] = [
+const WARNINGS: LinePattern[] = [
   [/^Failed to run module (\S+) \(/, moduleFailure],
   [/^Running module (\S+) \(/, moduleFailure],
   [/^Failed to run (bootcmd) module/, moduleFailure],
@@ -122,7 +122,7 @@ const WARNINGS: Rule[] = [
 ];
 
 /** Only cloud-init.log has these. */
-const DEBUG_RECORDS: Rule[] = [
+const DEBUG_RECORDS: LinePattern[] = [
   [
     /^(?:\[\w+\] )?\S+ will now be targeting instance id: ([\w:-]+)(\. new=True)?/,
     ([, id = '', isNew]) => ({ kind: 'instance', id, isNew: Boolean(isNew) }),
@@ -135,13 +135,13 @@ const DEBUG_RECORDS: Rule[] = [
 ];
 
 /** In the log, this continues the record of a failed command. */
-const EXIT_CODE: Rule = [
+const EXIT_CODE: LinePattern = [
   /^Exit code: (-?\d{1,3})\b/,
   ([, code]) => ({ kind: 'exit-code', exitCode: Number(code) }),
 ];
 
 /** What ssh-keygen and cloud-init print about host keys, which are made once for each instance. */
-const HOST_KEYS: Rule[] = [
+const HOST_KEYS: LinePattern[] = [
   [/^Generating public\/private /, 'key-generated'],
   [/^Your identification has been saved in \/etc\/ssh\/ssh_host_/, 'host-key-saved'],
   [/^Your identification has been saved in /, 'other-key-saved'],
@@ -159,7 +159,7 @@ function failedUnit({ input }: RegExpExecArray): Meaning | undefined {
 }
 
 /** From the kernel, systemd and nodeadm. A verdict needs none of systemd's lines, which many consoles lack. */
-const SYSTEM_LINES: Rule[] = [
+const SYSTEM_LINES: LinePattern[] = [
   [/^Linux version \d/, 'kernel-started'],
   [/^(?:reboot: )?Restarting system/, 'restarting'],
   [/^Sending SIGTERM to remaining processes/, 'killing-all'],
@@ -172,7 +172,7 @@ const SYSTEM_LINES: Rule[] = [
   ],
 ];
 
-function firstMatch(rules: Rule[], text: string): Meaning | undefined {
+function firstMatch(rules: LinePattern[], text: string): Meaning | undefined {
   for (const [pattern, meaning] of rules) {
     const match = pattern.exec(text);
     if (match) return typeof meaning === 'string' ? { kind: meaning } : meaning(match);

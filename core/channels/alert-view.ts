@@ -1,7 +1,7 @@
 import { sum } from 'es-toolkit';
 import { topicOf } from '../checks/index.ts';
+import type { Cause, Member } from '../model/alert.ts';
 import type { Evidence, Pruned } from '../model/delivery.ts';
-import type { Cause, Member } from '../model/group.ts';
 import type { Action, Approval, Remedy } from '../model/remedy.ts';
 
 /** One cause and its instances, as every destination sees it. No content. */

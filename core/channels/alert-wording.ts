@@ -1,7 +1,7 @@
 import { sumBy, uniq } from 'es-toolkit';
 import type { Topic } from '../checks/check.ts';
 import { topicOf } from '../checks/index.ts';
-import type { Cause, Outcome } from '../model/group.ts';
+import type { Cause, LeavingReason } from '../model/alert.ts';
 import { IMAGE_ID } from '../model/image.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { counted } from '../model/plural.ts';
@@ -13,7 +13,7 @@ import { number } from './format.ts';
 /** The icon, headlines and consequence that the alert's check gives it. */
 export const wordsFor = ({ cause, evidence }: Alert): Topic => topicOf(cause, evidence?.subject === 'script');
 
-const OUTCOMES: Record<Outcome, string> = {
+const OUTCOMES: Record<LeavingReason, string> = {
   'in-sync': 'in sync',
   patched: 'patched (ran the desired version)',
   accepted: 'accepted',
@@ -26,10 +26,10 @@ const OUTCOMES: Record<Outcome, string> = {
 };
 
 /** How many of the alert's instances left it in each way, commonest first. */
-function outcomesOf({ members, pruned }: Alert): [Outcome, number][] {
+function outcomesOf({ members, pruned }: Alert): [LeavingReason, number][] {
   const counts = { ...pruned?.outcomes };
   for (const { left } of members) if (left) counts[left.outcome] = (counts[left.outcome] ?? 0) + 1;
-  return (Object.entries(counts) as [Outcome, number][]).sort(([, a], [, b]) => b - a);
+  return (Object.entries(counts) as [LeavingReason, number][]).sort(([, a], [, b]) => b - a);
 }
 
 /** Such as `380 patched, 2 terminated`. */
@@ -52,7 +52,7 @@ export function unreviewedWarning(alert: Alert): string | undefined {
 
 type Ending = 'Resolved' | 'Accepted' | 'Snoozed' | 'Superseded' | 'Closed';
 
-const ENDINGS: Partial<Record<Outcome, Ending>> = {
+const ENDINGS: Partial<Record<LeavingReason, Ending>> = {
   accepted: 'Accepted',
   snoozed: 'Snoozed',
   moved: 'Superseded',
@@ -64,7 +64,7 @@ export function endingOf(alert: Alert): Ending | undefined {
   if (openMembers(alert).length > 0) return undefined;
   // A topic that is only a note has an alert only if an older release opened one, and it closes with nothing fixed.
   const otherwise = alert.cause.critical || isNote(alert.cause) ? 'Closed' : 'Resolved';
-  const endingFor = (outcome: Outcome): Ending =>
+  const endingFor = (outcome: LeavingReason): Ending =>
     outcome === 'terminated' && topicOf(alert.cause).outlivesInstance
       ? 'Closed'
       : (ENDINGS[outcome] ?? otherwise);

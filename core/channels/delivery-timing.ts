@@ -1,6 +1,6 @@
 import { topicOf } from '../checks/index.ts';
+import type { Cause, Member } from '../model/alert.ts';
 import type { Checkpoint } from '../model/delivery.ts';
-import type { Cause, Member } from '../model/group.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { type Alert, isNote, isUrgent, openMembers } from './alert-view.ts';
 

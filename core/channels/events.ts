@@ -1,9 +1,9 @@
 import { chunk } from 'es-toolkit';
 import { needsAttention } from '../approvals/progress.ts';
 import { putEvent } from '../aws/event-bus.ts';
+import type { Member } from '../model/alert.ts';
 import { type Checkpoint, shortDigest } from '../model/delivery.ts';
 import type { Deployment } from '../model/deployment.ts';
-import type { Member } from '../model/group.ts';
 import type { Approval } from '../model/remedy.ts';
 import { isoTime } from '../model/time.ts';
 import type { Service } from '../store/service.ts';

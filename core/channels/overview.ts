@@ -1,6 +1,6 @@
 import { sumBy } from 'es-toolkit';
 import { topicOf } from '../checks/index.ts';
-import type { Cause } from '../model/group.ts';
+import type { Cause } from '../model/alert.ts';
 import { counted } from '../model/plural.ts';
 import { STATUSES, type Status } from '../model/status.ts';
 import { causeLabel } from './alert-wording.ts';

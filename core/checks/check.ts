@@ -1,8 +1,8 @@
 import type * as z from 'zod';
 import type { Pace } from '../aws/pace.ts';
 import type { Resolution, Resolver } from '../desired/resolver.ts';
+import type { Cause } from '../model/alert.ts';
 import type { Config } from '../model/config.ts';
-import type { Cause } from '../model/group.ts';
 import type { Instance } from '../model/instance.ts';
 import type { Knowledge, Subject } from '../model/knowledge.ts';
 import type { SharedReads } from '../model/shared-reads.ts';

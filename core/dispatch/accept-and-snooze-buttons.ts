@@ -3,7 +3,7 @@ import { LABELS } from '../approvals/words.ts';
 import type { Choice } from '../channels/alert-view.ts';
 import { topicOf } from '../checks/index.ts';
 import { assessedAs } from '../findings/verdicts.ts';
-import type { Cause } from '../model/group.ts';
+import type { Cause } from '../model/alert.ts';
 import type { Action } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
 import type { Reported } from './evidence.ts';

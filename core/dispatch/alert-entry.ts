@@ -5,8 +5,8 @@ import type { Channel } from '../channels/channel.ts';
 import { channelsFor } from '../channels/channels.ts';
 import { currentAlert } from '../channels/delivery-timing.ts';
 import { topicOf } from '../checks/index.ts';
+import type { StoredAlert } from '../model/alert.ts';
 import { BOOKKEEPING, type Delivery, shortDigest } from '../model/delivery.ts';
-import type { Group } from '../model/group.ts';
 import { SECOND } from '../model/time.ts';
 import { readDetails } from './details.ts';
 import type { Invocation } from './invocation.ts';
@@ -20,7 +20,7 @@ const BETWEEN_EDITS = 10 * SECOND;
 
 export async function alertEntry(
   invocation: Invocation,
-  stored: Group,
+  stored: StoredAlert,
   delivery: Delivery,
 ): Promise<OutboxEntry> {
   const { service } = invocation;

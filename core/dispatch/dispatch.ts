@@ -5,9 +5,9 @@ import { alertDeliveryId, approvalDeliveryId, type Delivery } from '../model/del
 import { errorMessage, errorName } from '../model/errors.ts';
 import { SECOND } from '../model/time.ts';
 import { advanceApproval } from '../rollout/start.ts';
+import { ALERTS_PARTITION, listAlerts, readAlert } from '../store/alerts.ts';
 import { APPROVALS_PARTITION, readApproval, readApprovals } from '../store/approvals.ts';
 import { listDeliveries, newDelivery, readDelivery } from '../store/deliveries.ts';
-import { GROUPS_PARTITION, listGroups, readGroup } from '../store/groups.ts';
 import type { Service } from '../store/service.ts';
 import type { Key } from '../store/table.ts';
 import { alertEntry } from './alert-entry.ts';
@@ -30,7 +30,7 @@ async function readOutbox(invocation: Invocation): Promise<OutboxEntry[]> {
     (await listDeliveries(service.table)).map((delivery) => [delivery.id, delivery]),
   );
   const deliveryOf = (id: string): Delivery => deliveries.get(id) ?? newDelivery(id);
-  const [alerts, approvals] = await Promise.all([listGroups(service.table), readApprovals(service.table)]);
+  const [alerts, approvals] = await Promise.all([listAlerts(service.table), readApprovals(service.table)]);
   const [summaries, otherNotices] = partition(
     await noticeEntries(invocation, alerts, deliveries),
     ({ delivery }) => delivery.id.startsWith('summary#'),
@@ -53,7 +53,7 @@ async function readEntry(invocation: Invocation, id: string): Promise<OutboxEntr
   const [kind, key = ''] = id.split('#');
   const delivery = await readDelivery(service.table, id);
   if (id === alertDeliveryId(key)) {
-    const [alert] = await Promise.all([readGroup(service.table, key), invocation.sweepState()]);
+    const [alert] = await Promise.all([readAlert(service.table, key), invocation.sweepState()]);
     return alert && alertEntry(invocation, alert, delivery);
   }
   if (kind === 'approval') {
@@ -117,7 +117,7 @@ export async function followChanges(invocation: Invocation, keys: Key[]): Promis
     );
   }
   await Promise.all([
-    send(changed(GROUPS_PARTITION).map(alertDeliveryId)),
+    send(changed(ALERTS_PARTITION).map(alertDeliveryId)),
     pMap(approvals, advance, SENDS_AT_ONCE).then(() => send(approvals.map(approvalDeliveryId))),
   ]);
 }

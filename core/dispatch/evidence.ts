@@ -4,8 +4,8 @@ import type { Sides } from '../checks/check.ts';
 import { editOf } from '../checks/edit/edits.ts';
 import { sidesOfEdit } from '../checks/edit/judge.ts';
 import { isSensitive } from '../checks/sensitive.ts';
+import type { Cause } from '../model/alert.ts';
 import type { Evidence } from '../model/delivery.ts';
-import type { Cause } from '../model/group.ts';
 import { refOf } from '../model/instance.ts';
 import type { Row } from '../model/row.ts';
 

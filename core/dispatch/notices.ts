@@ -4,8 +4,8 @@ import { channelsFor } from '../channels/channels.ts';
 import { describeFleet, digestTitle, type Entry, type Overview } from '../channels/overview.ts';
 import { isInUse } from '../channels/slack/routes.ts';
 import { permalink } from '../channels/slack/workspace.ts';
+import type { StoredAlert } from '../model/alert.ts';
 import { alertDeliveryId, type Delivery, type DestinationState, shortDigest } from '../model/delivery.ts';
-import type { Group } from '../model/group.ts';
 import { counted } from '../model/plural.ts';
 import { scopeFromKey, scopeKey } from '../model/scope.ts';
 import { newDelivery, readDelivery } from '../store/deliveries.ts';
@@ -126,7 +126,7 @@ function trailWarning(channel: string | undefined, problems: { region: string; p
 /** The summaries, digests and warnings that should have gone out by now. */
 export async function noticeEntries(
   invocation: Invocation,
-  alerts: Group[],
+  alerts: StoredAlert[],
   deliveries: Map<string, Delivery>,
 ): Promise<OutboxEntry[]> {
   const { slack, digest: schedule } = invocation.service.config;

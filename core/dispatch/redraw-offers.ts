@@ -1,7 +1,7 @@
 import { driftStatusSchema } from '../model/status.ts';
 import { remediesFor } from '../remedies/definitions.ts';
+import { listAlerts } from '../store/alerts.ts';
 import { redrawAlert } from '../store/deliveries.ts';
-import { listGroups } from '../store/groups.ts';
 import type { Service } from '../store/service.ts';
 
 const offersRemedies = (topic: string): boolean =>
@@ -10,7 +10,7 @@ const offersRemedies = (topic: string): boolean =>
 /** Content that has failed must be recommended nowhere, and any alert with remedies may be offering it. */
 export async function redrawOffers({ table, config }: Service): Promise<void> {
   if (config.mode === 'detect') return;
-  for (const { id, cause } of await listGroups(table)) {
+  for (const { id, cause } of await listAlerts(table)) {
     if (offersRemedies(cause.topic)) await redrawAlert(table, id);
   }
 }

@@ -1,12 +1,12 @@
 import { compact, keyBy, uniqBy } from 'es-toolkit';
 import { type Alert, openMembers } from '../channels/alert-view.ts';
 import { verdictInAlert } from '../findings/verdicts.ts';
+import type { Member, StoredAlert } from '../model/alert.ts';
 import type { Evidence } from '../model/delivery.ts';
-import type { Group, Member } from '../model/group.ts';
 import { refKey } from '../model/instance.ts';
 import { trackOf } from '../model/knowledge.ts';
 import { findingsOf, type Row } from '../model/row.ts';
-import { listMembers } from '../store/groups.ts';
+import { listMembers } from '../store/alerts.ts';
 import { readRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import { evidenceOf, pastEvidenceOf, type Reported } from './evidence.ts';
@@ -36,8 +36,12 @@ function decisionInRow({ snoozed, knowledge, assessment }: Row): Alert['decision
 }
 
 /** `remembered` is what was shown last time, for when the rows have moved on. */
-export async function readSnapshot(service: Service, group: Group, remembered?: Evidence): Promise<Snapshot> {
-  const { id, cause } = group;
+export async function readSnapshot(
+  service: Service,
+  stored: StoredAlert,
+  remembered?: Evidence,
+): Promise<Snapshot> {
+  const { id, cause } = stored;
   const members = (await listMembers(service.table, id)).sort((a, b) => a.joinedAt - b.joinedAt);
   const open = openMembers({ members });
   const decided = members.filter(({ left }) => left?.outcome === 'accepted' || left?.outcome === 'snoozed');

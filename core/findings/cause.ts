@@ -1,13 +1,13 @@
 import type { Judgement } from '../checks/assess.ts';
+import type { Cause } from '../model/alert.ts';
 import type { Config } from '../model/config.ts';
-import type { Cause } from '../model/group.ts';
 import { trackOf } from '../model/knowledge.ts';
 import type { Row } from '../model/row.ts';
 import { sha256 } from '../userdata/hash.ts';
 import { routeOf, teamOfRow } from './routing.ts';
 
 /** An alert's id. Findings with the same cause share it. */
-export function groupIdOf(cause: Cause): string {
+export function alertIdOf(cause: Cause): string {
   const fields = Object.entries(cause).filter(([, value]) => value !== undefined);
   return sha256(Buffer.from(JSON.stringify(fields.sort()))).slice(0, 20);
 }

@@ -1,10 +1,10 @@
 import { compact, isEqual, uniqBy } from 'es-toolkit';
 import { isTopic, topicOf } from '../checks/index.ts';
-import type { Member } from '../model/group.ts';
+import type { Member } from '../model/alert.ts';
 import type { Note } from '../model/history.ts';
 import { refOf } from '../model/instance.ts';
 import type { Finding, Row } from '../model/row.ts';
-import { putMember, raiseRevision } from '../store/groups.ts';
+import { putMember, raiseRevision } from '../store/alerts.ts';
 import { appendHistory } from '../store/history.ts';
 import { putRow } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';

@@ -2,11 +2,11 @@
 import { minBy } from 'es-toolkit';
 import { asAssessment, type Judgement, leadingVerdict, opensFinding } from '../checks/assess.ts';
 import { CHECKS, topicOf } from '../checks/index.ts';
+import type { Cause } from '../model/alert.ts';
 import type { Config } from '../model/config.ts';
-import type { Cause } from '../model/group.ts';
 import { type Finding, isLeased, type Row } from '../model/row.ts';
 import { MINUTE } from '../model/time.ts';
-import { causeOf, groupIdOf } from './cause.ts';
+import { alertIdOf, causeOf } from './cause.ts';
 import { answerTo, currentFindings, findingOf, isSameSlot, verdictsOf } from './verdicts.ts';
 
 const SWEEPS_BEFORE_UNKNOWN_ALERTS = 2;
@@ -31,7 +31,7 @@ export function graceEnd({ since }: Pick<Finding, 'since'>, { instance }: Row, {
 }
 
 const isSameCause = (earlier: Finding | undefined, cause: Cause): earlier is Finding =>
-  earlier !== undefined && groupIdOf(earlier.cause) === groupIdOf(cause);
+  earlier !== undefined && alertIdOf(earlier.cause) === alertIdOf(cause);
 
 /** A snooze covers a topic that alerts at once only for the very edit or failure that was snoozed. */
 function isSnoozed(
@@ -89,7 +89,7 @@ function findingFor(verdict: Judgement, earlier: Finding | undefined, situation:
   const quiet = whyQuiet(verdict, { ...finding, inherited }, earlier, situation);
   // A finding that is held back misses the first sweep's summary, so it is not inherited: it needs its own message.
   if (quiet) return { ...finding, quiet, decision: quiet === earlier?.quiet ? earlier.decision : undefined };
-  const alert = (sameCause && earlier.alert) || { groupId: groupIdOf(cause), joinedAt: now };
+  const alert = (sameCause && earlier.alert) || { groupId: alertIdOf(cause), joinedAt: now };
   return { ...finding, inherited: inherited || undefined, alert };
 }
 

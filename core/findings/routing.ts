@@ -1,7 +1,7 @@
 import { pickBy } from 'es-toolkit';
 import { topicOf } from '../checks/index.ts';
+import type { Cause } from '../model/alert.ts';
 import type { Config } from '../model/config.ts';
-import type { Cause } from '../model/group.ts';
 import { findingsOf, isOpenCritical, type Row } from '../model/row.ts';
 import { matchesAll, matchesAny, TAG_PREFIX, type Tags } from '../model/tags.ts';
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { actorSchema } from './actor.ts';
-import { outcomeSchema } from './group.ts';
+import { leavingReasonSchema } from './alert.ts';
 import { instanceRefSchema } from './instance.ts';
 import { desiredSchema, hashSchema, subjectSchema } from './knowledge.ts';
 
@@ -37,7 +37,7 @@ export type Evidence = z.infer<typeof evidenceSchema>;
 
 /** Terminated instances that an alert still counts, but does not list. */
 export const prunedSchema = z.object({
-  outcomes: z.partialRecord(outcomeSchema, z.number()),
+  outcomes: z.partialRecord(leavingReasonSchema, z.number()),
   firstJoinedAt: z.number(),
 });
 export type Pruned = z.infer<typeof prunedSchema>;

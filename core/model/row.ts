@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { causeSchema } from './group.ts';
+import { causeSchema } from './alert.ts';
 import { instanceSchema } from './instance.ts';
 import { knowledgeSchema } from './knowledge.ts';
 import { assessmentSchema } from './status.ts';

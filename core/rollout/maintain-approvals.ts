@@ -13,8 +13,8 @@ import { type Approval, hasEnded, isRemedy, type Stop } from '../model/remedy.ts
 import { DEFINITIONS } from '../remedies/definitions.ts';
 import { SUPERSEDED } from '../remedies/job.ts';
 import { shareOneSource, targetName } from '../remedies/targets.ts';
+import { listAlerts, listMembers } from '../store/alerts.ts';
 import { readApprovals, updateApproval } from '../store/approvals.ts';
-import { listGroups, listMembers } from '../store/groups.ts';
 import { listJobs } from '../store/jobs.ts';
 import { readManifest } from '../store/manifests.ts';
 import { deleteOwedStart, listOwedStarts } from '../store/owed-starts.ts';
@@ -89,10 +89,10 @@ async function countLeftStopped({ table }: Service): Promise<number> {
 async function applyRules(service: Service): Promise<void> {
   const statuses: string[] = service.config.autoRemediate.flatMap((rule) => rule.statuses);
   if (statuses.length === 0) return;
-  for (const group of await listGroups(service.table)) {
-    if (!statuses.includes(group.cause.topic)) continue;
-    const open = (await listMembers(service.table, group.id)).filter(({ left }) => !left);
-    await autoApprove(service, group, await readRows(service.table, open));
+  for (const alert of await listAlerts(service.table)) {
+    if (!statuses.includes(alert.cause.topic)) continue;
+    const open = (await listMembers(service.table, alert.id)).filter(({ left }) => !left);
+    await autoApprove(service, alert, await readRows(service.table, open));
   }
 }
 

@@ -17,12 +17,12 @@ import { alarmStop } from './alarms.ts';
 import { advanceJob } from './jobs/advance.ts';
 import { afterWave, nextWave } from './waves.ts';
 
-type Edit = Parameters<typeof updateApproval>[2];
+type ApprovalUpdate = Parameters<typeof updateApproval>[2];
 
 const isUnderWay = ({ phase }: Job): boolean => phase !== 'ready' && phase !== 'closed';
 
 /** The approval as it is now, whether or not the edit applied. */
-async function edited({ service: { table }, approval }: JobContext, edit: Edit): Promise<Approval> {
+async function edited({ service: { table }, approval }: JobContext, edit: ApprovalUpdate): Promise<Approval> {
   return (
     (await updateApproval(table, approval.id, edit)) ?? (await readApproval(table, approval.id)) ?? approval
   );

@@ -1,8 +1,8 @@
 import { chunk } from 'es-toolkit';
+import type { Member, StoredAlert } from '../model/alert.ts';
 import { type Delivery, deliverySchema } from '../model/delivery.ts';
-import type { Group, Member } from '../model/group.ts';
 import { DAY } from '../model/time.ts';
-import { groupKey, memberKey } from './groups.ts';
+import { alertKey, memberKey } from './alerts.ts';
 import {
   getItem,
   type Key,
@@ -68,14 +68,14 @@ export async function listUndelivered(table: Table): Promise<Undelivered[]> {
  */
 export async function deleteAlert(
   table: Table,
-  alert: Group,
+  alert: StoredAlert,
   members: Member[],
   delivery: Delivery,
 ): Promise<void> {
   const TableName = table.name;
   const unchanged = {
     TableName,
-    Key: groupKey(alert.id),
+    Key: alertKey(alert.id),
     ConditionExpression: 'revision = :revision AND updatedAt = :updatedAt',
     ExpressionAttributeValues: { ':revision': alert.revision, ':updatedAt': alert.updatedAt },
   };
@@ -111,7 +111,7 @@ export async function deleteMembers(
 export async function redrawAlert(table: Table, alertId: string): Promise<void> {
   const Update = {
     TableName: table.name,
-    Key: groupKey(alertId),
+    Key: alertKey(alertId),
     UpdateExpression: 'ADD revision :one',
     ConditionExpression: 'attribute_exists(pk)',
     ExpressionAttributeValues: { ':one': 1 },

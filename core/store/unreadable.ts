@@ -1,8 +1,8 @@
+import { listAlerts, listMembers } from './alerts.ts';
 import { readApprovals } from './approvals.ts';
 import { ignoreUnreadable, type UnreadableRecord } from './codec.ts';
 import { listDeliveries } from './deliveries.ts';
 import { listFailures } from './failures.ts';
-import { listGroups, listMembers } from './groups.ts';
 import { listHolds } from './holds.ts';
 import { listOwedStarts } from './owed-starts.ts';
 import { readPause } from './pause.ts';
@@ -24,6 +24,6 @@ export async function findUnreadable({ table, scopes }: Service): Promise<Unread
     listFailures,
   ])
     await read(table).catch(ignoreUnreadable);
-  for (const { id } of await listGroups(table)) await listMembers(table, id).catch(ignoreUnreadable);
+  for (const { id } of await listAlerts(table)) await listMembers(table, id).catch(ignoreUnreadable);
   return unreadableRecords(table);
 }

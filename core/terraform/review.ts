@@ -8,9 +8,9 @@ import { createsFirst, explainReplace } from './replace.ts';
 import { does, idOf, isGroup, isInstance, isNodeGroup, isTemplate } from './resource.ts';
 import { explainRestart, restartCauses } from './restart.ts';
 import { explainNewVersion, versionCauses } from './template.ts';
-import type { Effect, PlanNote, ResourceChange, Review } from './types.ts';
+import type { PlanEffect, PlanNote, ResourceChange, Review } from './types.ts';
 
-function effectOf(resource: Resource): Effect | undefined {
+function effectOf(resource: Resource): PlanEffect | undefined {
   if (!isInstance(resource) && !isTemplate(resource) && !isGroup(resource) && !isNodeGroup(resource))
     return undefined;
   if (does(resource, 'create')) return resource.change.actions.length > 1 ? 'replace' : undefined;
@@ -23,7 +23,7 @@ function effectOf(resource: Resource): Effect | undefined {
 
 async function explain(
   resource: Resource,
-  effect: Effect,
+  effect: PlanEffect,
   reviewContent: ContentReviewer,
   related: RelatedResources,
 ): Promise<ResourceChange> {

@@ -1,9 +1,9 @@
 import type { Problem } from '../userdata/lint.ts';
 import type { Timing } from '../userdata/timing.ts';
-import type { Verdict } from '../userdata/types.ts';
+import type { Likeness } from '../userdata/types.ts';
 
 export const EFFECTS = ['restart', 'replace', 'destroy', 'new-template-version'] as const;
-export type Effect = (typeof EFFECTS)[number];
+export type PlanEffect = (typeof EFFECTS)[number];
 
 export interface Fix {
   text: string;
@@ -14,7 +14,7 @@ export interface Fix {
 /** What a plan does to one piece of user data. */
 export interface ContentReview {
   /** Missing when the plan does not show both sides. */
-  verdict?: Verdict;
+  verdict?: Likeness;
   /** What differs, in words. A diff cannot show a changed secret or an invisible character. */
   reasons?: string[];
   /** Masked. `-` is the current content and `+` the planned. */
@@ -48,7 +48,7 @@ export interface Explanation {
 /** Something that disturbs an instance, a template or a group. */
 export interface ResourceChange extends Explanation {
   address: string;
-  effect: Effect;
+  effect: PlanEffect;
   id?: string;
   previousAddress?: string;
   /** Set for a replacement. */

@@ -1,12 +1,12 @@
 import { behaviour } from './behaviour.ts';
 import { whyDifferent, whyEquivalent } from './reasons.ts';
-import type { UserData, Verdict } from './types.ts';
+import type { Likeness, UserData } from './types.ts';
 
 /** Goes up whenever a pair that was `equivalent` becomes `different`, so that stored verdicts are judged again. */
 export const COMPARISON_VERSION = 2;
 
 export interface Comparison {
-  verdict: Verdict;
+  verdict: Likeness;
   /** Whole sentences. Never empty, and never holding a secret. */
   reasons: string[];
 }

@@ -104,4 +104,4 @@ export interface UserData {
   inner?: UserData;
 }
 
-export type Verdict = 'identical' | 'equivalent' | 'different';
+export type Likeness = 'identical' | 'equivalent' | 'different';

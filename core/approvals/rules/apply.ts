@@ -1,8 +1,8 @@
 import { compact, groupBy, memoize, sortBy } from 'es-toolkit';
 import pMap from 'p-map';
+import type { StoredAlert } from '../../model/alert.ts';
 import { newApproval } from '../../model/approval-state.ts';
 import type { Rule } from '../../model/config/remedies.ts';
-import type { Group } from '../../model/group.ts';
 import { refKey } from '../../model/instance.ts';
 import { type Approval, hasEnded, wasCalledOff } from '../../model/remedy.ts';
 import { findingsOf, type Row } from '../../model/row.ts';
@@ -162,7 +162,7 @@ async function applyRule(service: Service, rule: Rule, rows: Row[], alert: RuleA
 }
 
 /** Lets the config's rules approve remedies for an alert's open findings. Safe to repeat. */
-export async function autoApprove(service: Service, { id, cause }: Group, rows: Row[]): Promise<void> {
+export async function autoApprove(service: Service, { id, cause }: StoredAlert, rows: Row[]): Promise<void> {
   const { mode, autoRemediate } = service.config;
   const fixes = remediesFor(cause.topic);
   const topic = fixes.length > 0 ? cause.topic : undefined;

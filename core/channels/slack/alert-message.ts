@@ -9,7 +9,7 @@ import { announcesEachMember, belongsInFirstSummary, markAnnounced, newcomers } 
 import { renderAlert, renderMoved, renderNewcomers } from './messages/alert.ts';
 import { mentionsFor } from './rights.ts';
 import { isAbandoned, isInUse, presentChannel } from './routes.ts';
-import { edit, type Place, post, postOrEdit, threadOf } from './send.ts';
+import { edit, type MessagePlace, post, postOrEdit, threadOf } from './send.ts';
 import { botClient, permalink } from './workspace.ts';
 
 const SUMMARY_WAIT = 30 * SECOND;
@@ -23,7 +23,7 @@ export function alertMentions(config: Config, alert: Alert, wasAnnounced: boolea
 
 async function showAlert(
   service: Service,
-  place: Place,
+  place: MessagePlace,
   alert: Alert,
   checkpoint: Checkpoint,
   extras: AlertExtras,
@@ -58,7 +58,7 @@ export async function sendAlertMessage(
 ): Promise<number | undefined> {
   const { config } = service;
   async function sendTo(channel: string): Promise<number | undefined> {
-    let place: Place = { channel };
+    let place: MessagePlace = { channel };
     const current = checkpoint.told && checkpoint.posted;
     if (belongsInFirstSummary(alert) && current) {
       place = { channel, threadTs: current.threadTs };

@@ -3,8 +3,8 @@ import { needsAttention } from '../../approvals/progress.ts';
 import { alertDeliveryId, type Checkpoint, type Posted } from '../../model/delivery.ts';
 import type { Approval } from '../../model/remedy.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
+import { readAlert } from '../../store/alerts.ts';
 import { readDelivery } from '../../store/deliveries.ts';
-import { readGroup } from '../../store/groups.ts';
 import type { Service } from '../../store/service.ts';
 import type { Table } from '../../store/table.ts';
 import { earliestStart } from '../approval-wording.ts';
@@ -26,7 +26,7 @@ async function alertCheckpoint(table: Table, { groupId }: Approval): Promise<Che
 async function isAlertComing(table: Table, approval: Approval): Promise<boolean> {
   const { groupId, createdAt } = approval;
   if (!groupId || needsAttention(approval) || createdAt + MINUTE <= Date.now()) return false;
-  return (await readGroup(table, groupId))?.cause.channel !== undefined;
+  return (await readAlert(table, groupId))?.cause.channel !== undefined;
 }
 
 /** In a thread, `here` and `channel` notify nobody unless the reply is also sent to the channel. */

@@ -1,6 +1,6 @@
 import { topicOf } from '../../checks/index.ts';
+import type { Cause } from '../../model/alert.ts';
 import type { AlertConfig } from '../../model/config/alerts.ts';
-import type { Cause } from '../../model/group.ts';
 import { isRefusal } from './client.ts';
 import { channelsOf } from './setup.ts';
 

@@ -6,7 +6,7 @@ import type { Message } from './blocks.ts';
 import { isRefusal, postJson, retryAfter } from './client.ts';
 
 /** A channel, or a thread in it. */
-export interface Place {
+export interface MessagePlace {
   channel: string;
   threadTs?: string;
   /** Also show the reply in the channel. */
@@ -54,7 +54,7 @@ async function unlessBackingOff<T>(route: string, call: () => Promise<T>): Promi
 }
 
 /** A reply whose thread has been deleted or locked goes to the channel. */
-export async function post(client: WebClient, place: Place, message: Message): Promise<Posted> {
+export async function post(client: WebClient, place: MessagePlace, message: Message): Promise<Posted> {
   const { channel, threadTs, broadcast } = place;
   const base = { channel, ...message, ...AS_WRITTEN, ...NO_PREVIEWS };
   const request = threadTs ? { ...base, thread_ts: threadTs, reply_broadcast: broadcast === true } : base;
@@ -86,7 +86,7 @@ export async function postOrEdit(
   client: () => Promise<WebClient>,
   checkpoint: Checkpoint,
   earlier: Posted | undefined,
-  place: Place,
+  place: MessagePlace,
   message: Message,
 ): Promise<Posted> {
   const sent = shortDigest(message);
@@ -104,6 +104,6 @@ export function postToWebhook(url: string, message: Message): Promise<void> {
 }
 
 /** Threads do not nest, so replies to a reply join the thread that it is in. */
-export function threadOf({ channel, ts, threadTs }: Posted): Place {
+export function threadOf({ channel, ts, threadTs }: Posted): MessagePlace {
   return { channel, threadTs: threadTs ?? ts };
 }

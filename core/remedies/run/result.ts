@@ -1,12 +1,12 @@
 import type { FinishedCommand } from '../../aws/run-command.ts';
 import type { JobVerdict, RunResult } from '../../model/job.ts';
 import { done, failed } from '../job.ts';
-import { type Outcome, readOutcome } from './payload/protocol.ts';
+import { type GuestOutcome, readOutcome } from './payload/protocol.ts';
 
 /** SSM gave up before the agent had the command. `DeliveryTimedOut` is not here: a command that was running gets it too. */
 const NEVER_DELIVERED = new Set(['Undeliverable', 'InvalidPlatform', 'AccessDenied']);
 
-function fromGuest(outcome: Outcome, log: string): RunResult | undefined {
+function fromGuest(outcome: GuestOutcome, log: string): RunResult | undefined {
   switch (outcome.kind) {
     case 'succeeded':
       return { outcome: 'succeeded', exitCode: 0, why: 'The desired version ran, and exited with 0.' };

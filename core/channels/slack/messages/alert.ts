@@ -1,6 +1,6 @@
 import type { KnownBlock } from '@slack/types';
 import { uniq } from 'es-toolkit';
-import type { Member } from '../../../model/group.ts';
+import type { Member } from '../../../model/alert.ts';
 import { type Alert, type AlertDetails, openMembers, showsDiff, totalMembers } from '../../alert-view.ts';
 import { consoleUrl, endingOf, tally, title, unreviewedWarning, wordsFor } from '../../alert-wording.ts';
 import { commandLine, number } from '../../format.ts';

@@ -2,7 +2,7 @@ import { isEqual, union, uniq } from 'es-toolkit';
 import type { Mapping, Value } from '../../../userdata/types.ts';
 import { asList, isMapping } from '../../../userdata/values.ts';
 import { MODULE_KEYS } from './modules.ts';
-import { CannotRun, type Step } from './step.ts';
+import { CannotRun, type PayloadStep } from './step.ts';
 
 /** Keys that we apply, check, or can ignore because they only concern the boot's log. */
 const HANDLED = new Set([...MODULE_KEYS, 'runcmd', 'cloud_final_modules', 'final_message', 'output']);
@@ -61,7 +61,7 @@ const FINAL_MODULES_BY_FILE = {
 };
 
 /** `cloud_final_modules` replaces the image's whole list, so a boot may skip what we are about to run. */
-export function checkFinalModules({ cloud_final_modules: list }: Mapping, steps: Step[]): void {
+export function checkFinalModules({ cloud_final_modules: list }: Mapping, steps: PayloadStep[]): void {
   if (list === undefined) return;
   const listed = asList(list).map((entry) =>
     String(isMapping(entry) ? entry.name : [entry].flat()[0]).replaceAll('-', '_'),

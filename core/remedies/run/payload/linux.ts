@@ -3,7 +3,7 @@ import { checkFinalModules, checkKeys } from './keys.ts';
 import { knownConfig, mergeConfigs } from './merge.ts';
 import { draftModules } from './modules.ts';
 import { runcmdScript } from './runcmd.ts';
-import { CannotRun, type Draft, type Step } from './step.ts';
+import { CannotRun, type Draft, type PayloadStep } from './step.ts';
 
 const NOUNS = {
   boothook: 'boothook',
@@ -13,7 +13,7 @@ const NOUNS = {
   script: 'script',
 } as const satisfies Partial<Record<PartKind, string>>;
 
-function programs(parts: Part[], kind: keyof typeof NOUNS): Step[] {
+function programs(parts: Part[], kind: keyof typeof NOUNS): PayloadStep[] {
   return parts.flatMap((part, index) => {
     if (part.kind !== kind) return [];
     if (/^\.{0,2}$/.test(part.filename)) throw new CannotRun(`Part ${index + 1} has no usable file name.`);
@@ -24,12 +24,12 @@ function programs(parts: Part[], kind: keyof typeof NOUNS): Step[] {
 }
 
 /** cloud-init saves scripts in a folder, where the last of one name wins, and runs them sorted by name. */
-function inFolderOrder(steps: Step[]): Step[] {
+function inFolderOrder(steps: PayloadStep[]): PayloadStep[] {
   const byFile = new Map(steps.map((step) => [step.file, step]));
   return [...byFile.values()].sort((a, b) => (a.file < b.file ? -1 : 1));
 }
 
-function runcmd(config: Mapping): Step[] {
+function runcmd(config: Mapping): PayloadStep[] {
   const content = runcmdScript(config.runcmd);
   return content
     ? [{ description: 'Run the runcmd commands as root.', file: 'scripts/runcmd', content }]
@@ -37,7 +37,7 @@ function runcmd(config: Mapping): Step[] {
 }
 
 /** Each boothook runs as soon as it is saved, so two of one name both run. */
-const boothooks = (parts: Part[]): Step[] =>
+const boothooks = (parts: Part[]): PayloadStep[] =>
   programs(parts, 'boothook').map((step, index) => ({ ...step, file: `boothooks/${index + 1}` }));
 
 /** The steps for cloud-init user data, in the order of a first boot. */

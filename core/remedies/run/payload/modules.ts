@@ -2,7 +2,7 @@ import { isEqual, pick } from 'es-toolkit';
 import { counted } from '../../../model/plural.ts';
 import type { Mapping, Value } from '../../../userdata/types.ts';
 import { asList, isMapping } from '../../../userdata/values.ts';
-import { CannotRun, type Draft, type Step } from './step.ts';
+import { CannotRun, type Draft, type PayloadStep } from './step.ts';
 import { isTrue, toYaml } from './values.ts';
 
 /**
@@ -26,7 +26,7 @@ const PACKAGE_KEYS = Object.keys(PACKAGE_DEFAULTS);
 /** The keys that cloud-init's own modules apply for us. */
 export const MODULE_KEYS = ['bootcmd', 'write_files', 'timezone', ...PACKAGE_KEYS];
 
-function moduleStep(module: string, action: string, config: Mapping): Step {
+function moduleStep(module: string, action: string, config: Mapping): PayloadStep {
   return {
     description: `${action} (cloud-init module ${module}).`,
     file: `modules/${module}.yaml`,
@@ -85,7 +85,7 @@ export function draftModules(config: Mapping, applied: Mapping | undefined): Dra
   const packages = draftPackages(config, applied);
   const { timezone } = config;
 
-  const steps: Step[] = [];
+  const steps: PayloadStep[] = [];
   if (bootcmd.length > 0) steps.push(moduleStep('bootcmd', 'Run the bootcmd commands as root', { bootcmd }));
   if (early.length > 0) {
     steps.push(moduleStep('write_files', `Write ${counted(early.length, 'file')}`, { write_files: early }));

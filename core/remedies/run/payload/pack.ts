@@ -1,5 +1,5 @@
 import { quote } from 'shlex';
-import type { Step } from './step.ts';
+import type { PayloadStep } from './step.ts';
 
 const base64 = (content: Uint8Array): string => Buffer.from(content).toString('base64');
 
@@ -28,7 +28,7 @@ step() {
 }
 `;
 
-function preparations(steps: Step[]): string[] {
+function preparations(steps: PayloadStep[]): string[] {
   const lines: string[] = [];
   if (steps.some(({ module }) => module))
     lines.push('command -v cloud-init >/dev/null || give_up no-cloud-init');
@@ -42,7 +42,7 @@ function preparations(steps: Step[]): string[] {
   return lines;
 }
 
-function command({ file, module }: Step): string {
+function command({ file, module }: PayloadStep): string {
   const path = `"$work"/${quote(file)}`;
   // Unlike --file, whose place on the command line has moved, CLOUD_CFG works in every version.
   if (module) return `env CLOUD_CFG=${path} cloud-init single --name ${module} --frequency always`;
@@ -52,7 +52,7 @@ function command({ file, module }: Step): string {
 }
 
 /** A shell script that checks the guest and saves every file before it runs the first step. */
-export function packLinux(steps: Step[]): Uint8Array {
+export function packLinux(steps: PayloadStep[]): Uint8Array {
   const lines = [
     LINUX_RUNNER,
     ...preparations(steps),
@@ -66,7 +66,7 @@ export function packLinux(steps: Step[]): Uint8Array {
 }
 
 /** JSON that the document's PowerShell unpacks and runs in order. */
-export function packWindows(steps: Step[]): Uint8Array {
+export function packWindows(steps: PayloadStep[]): Uint8Array {
   const files = steps.map(({ file, content }) => ({ name: file, base64: base64(content) }));
   return Buffer.from(JSON.stringify({ steps: files }));
 }

@@ -76,7 +76,7 @@ const OBSTACLES = {
 /** Why a guest started nothing. */
 type Obstacle = keyof typeof OBSTACLES;
 
-type Attempt =
+type GuestAttempt =
   | { kind: 'succeeded' }
   /** `step` counts from 1 in the plan's steps, and is the first that failed. */
   | { kind: 'failed'; exitCode: number; step: number }
@@ -84,12 +84,12 @@ type Attempt =
   | { kind: 'unknown' };
 
 /** `already-ran`: the command arrived twice, or the guest rebooted under it. `earlier` is how the first ended. */
-export type Outcome = Attempt | { kind: 'already-ran'; earlier: Attempt };
+export type GuestOutcome = GuestAttempt | { kind: 'already-ran'; earlier: GuestAttempt };
 
 const PREFIX = 'userdata-drift: ';
 const obstacleSchema = z.enum(Object.keys(OBSTACLES) as Obstacle[]);
 
-function readAttempt(report: string): Attempt {
+function readAttempt(report: string): GuestAttempt {
   if (report === 'succeeded') return { kind: 'succeeded' };
   const failed = /^failed exit=(-?\d+) step=(\d+)$/.exec(report);
   if (failed) return { kind: 'failed', exitCode: Number(failed[1]), step: Number(failed[2]) };
@@ -98,7 +98,7 @@ function readAttempt(report: string): Attempt {
 }
 
 /** Reads the one line that the document prints. A run that timed out or was killed prints none: `unknown`. */
-export function readOutcome(stdout: string | undefined): Outcome {
+export function readOutcome(stdout: string | undefined): GuestOutcome {
   const line = stdout?.split('\n').findLast((candidate) => candidate.startsWith(PREFIX));
   const report = line?.slice(PREFIX.length).trim() ?? '';
   const repeated = /^already-ran ?(.*)$/.exec(report);

@@ -1,5 +1,5 @@
 /** One thing that the guest executes. */
-export interface Step {
+export interface PayloadStep {
   /** A sentence for the approver. It never quotes the content. */
   description: string;
   /** Where the content is saved, relative to the run's private folder. */
@@ -10,7 +10,7 @@ export interface Step {
 }
 
 export interface Draft {
-  steps: Step[];
+  steps: PayloadStep[];
   warnings: string[];
 }
 

@@ -1,7 +1,7 @@
 import type { Platform } from './protocol.ts';
-import { CannotRun, type Step } from './step.ts';
+import { CannotRun, type PayloadStep } from './step.ts';
 
-function linuxScript(text: string): Step {
+function linuxScript(text: string): PayloadStep {
   if (text.startsWith('\xef\xbb\xbf')) {
     throw new CannotRun(
       'The script starts with a byte order mark, so it cannot be executed. Save it without one.',
@@ -19,7 +19,7 @@ function linuxScript(text: string): Step {
 }
 
 /** A loader executes the file that it fetched, so the bytes count and not what cloud-init would make of them. */
-export function thinScriptStep(content: Uint8Array, platform: Platform): Step {
+export function thinScriptStep(content: Uint8Array, platform: Platform): PayloadStep {
   const text = Buffer.from(content).toString('latin1');
   if (text.trim() === '') throw new CannotRun('The script is empty.');
   if (platform === 'linux') return linuxScript(text);

@@ -1,10 +1,10 @@
 import type { Part, UserData } from '../../../userdata/types.ts';
-import { CannotRun, type Draft, type Step } from './step.ts';
+import { CannotRun, type Draft, type PayloadStep } from './step.ts';
 
 /** Without a byte order mark, Windows PowerShell reads a file in the machine's legacy code page. */
 const UTF8_MARK = Buffer.from('\ufeff');
 
-function toStep({ kind, content }: Part, index: number): Step {
+function toStep({ kind, content }: Part, index: number): PayloadStep {
   if (kind === 'batch') {
     return { description: 'Run the batch script as SYSTEM.', file: `step-${index + 1}.cmd`, content };
   }

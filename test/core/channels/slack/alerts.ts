@@ -1,5 +1,5 @@
 import type { Alert } from '../../../../core/channels/alert-view.ts';
-import type { Member } from '../../../../core/model/group.ts';
+import type { Member } from '../../../../core/model/alert.ts';
 import type { Approval } from '../../../../core/model/remedy.ts';
 
 export const NOON = Date.UTC(2026, 5, 1, 12);

@@ -10,7 +10,7 @@ import {
 import { renderOverview } from '../../../../core/channels/slack/messages/overview.ts';
 import { MAX_BLOCKS_LENGTH } from '../../../../core/channels/slack/messages/size.ts';
 import { TOPIC_NAMES } from '../../../../core/checks/index.ts';
-import { outcomeSchema } from '../../../../core/model/group.ts';
+import { leavingReasonSchema } from '../../../../core/model/alert.ts';
 import { actionSchema, approvalStateSchema, REMEDIES } from '../../../../core/model/remedy.ts';
 import { textsIn } from '../../../../sandbox/slack/blocks.ts';
 import { refusal } from '../../../../sandbox/slack/limits.ts';
@@ -51,7 +51,9 @@ const cause = fc.record({
   reason: maybe(text),
 });
 
-const left = maybe(fc.record({ at: fc.constant(NOON), outcome: fc.constantFrom(...outcomeSchema.options) }));
+const left = maybe(
+  fc.record({ at: fc.constant(NOON), outcome: fc.constantFrom(...leavingReasonSchema.options) }),
+);
 const members = fc
   .array(fc.record({ name: maybe(text), left }), { minLength: 1, maxLength: 12, size: 'max' })
   .map((all) => all.map((more, index) => member(index, { ...more, region: `ap-southeast-${index}` })));

@@ -20,15 +20,15 @@ export const causeSchema = z.object({
 export type Cause = z.infer<typeof causeSchema>;
 
 /** An alert, as the outbox stores it under `GROUPS`. Every write to a member's row raises `revision` in the same transaction. */
-export const groupSchema = z.object({
+export const storedAlertSchema = z.object({
   id: z.string(),
   cause: causeSchema,
   revision: z.number(),
   updatedAt: z.number(),
 });
-export type Group = z.infer<typeof groupSchema>;
+export type StoredAlert = z.infer<typeof storedAlertSchema>;
 
-export const outcomeSchema = z.enum([
+export const leavingReasonSchema = z.enum([
   'in-sync',
   'patched',
   'accepted',
@@ -40,7 +40,7 @@ export const outcomeSchema = z.enum([
   // The check has nothing more to report, as when an `unknown` can be read again.
   'cleared',
 ]);
-export type Outcome = z.infer<typeof outcomeSchema>;
+export type LeavingReason = z.infer<typeof leavingReasonSchema>;
 
 /** One instance in an alert. */
 export const memberSchema = instanceRefSchema.extend({
@@ -52,7 +52,7 @@ export const memberSchema = instanceRefSchema.extend({
   left: z
     .object({
       at: z.number(),
-      outcome: outcomeSchema,
+      outcome: leavingReasonSchema,
       by: z.string().optional(),
       until: z.number().optional(),
     })
