@@ -3,7 +3,17 @@ import { defineConfig } from 'vitest/config';
 const MINUTE = 60_000;
 
 /** Suites that need extra programs or many minutes. Each has its own npm script. */
-const SLOW_SUITES = ['browser', 'chaos', 'guest', 'package', 'pyyaml', 'remedies', 'terraform', 'upgrade'];
+const SLOW_SUITES = [
+  'browser',
+  'chaos',
+  'guest',
+  'package',
+  'pyyaml',
+  'remedies',
+  'stories',
+  'terraform',
+  'upgrade',
+];
 
 /** Tools that several of a suite's files need. They are installed once, before any of those files starts. */
 const INSTALLERS: Record<string, string[]> = { terraform: ['test/terraform/install.ts'] };

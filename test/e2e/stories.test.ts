@@ -1,7 +1,4 @@
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { BOOT_STORIES } from '../../sandbox/demo/boot.ts';
-import { fleetStory } from '../../sandbox/demo/fleet.ts';
-import { rolloutStory } from '../../sandbox/demo/rollout.ts';
 import {
   createStage,
   DEMO_OPTIONS,
@@ -31,14 +28,11 @@ async function outdatedInstance(name: string) {
 
 describe('the demo', () => {
   // Each story checks its own steps.
-  it.each([...DRIFT_STORIES, fleetStory(10), rolloutStory(4), ...BOOT_STORIES])(
-    '$title',
-    async ({ play }) => {
-      await play(quietStage());
-      expect(sandbox.denials).toEqual([]);
-      expect(await sandbox.deadLetters()).toEqual([]);
-    },
-  );
+  it.each(DRIFT_STORIES)('$title', async ({ play }) => {
+    await play(quietStage());
+    expect(sandbox.denials).toEqual([]);
+    expect(await sandbox.deadLetters()).toEqual([]);
+  });
 });
 
 describe('events', () => {

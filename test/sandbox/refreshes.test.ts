@@ -6,14 +6,16 @@ import {
 } from '@aws-sdk/client-auto-scaling';
 import { beforeAll, expect, it } from 'vitest';
 import { DEMO_OPTIONS } from '../../sandbox/demo/stage.ts';
+import { IMAGE_ID } from '../../sandbox/helpers/ec2.ts';
 import { HOUR, MINUTE } from '../../sandbox/index.ts';
 import { useSandbox } from '../support/sandbox.ts';
 
 const sandbox = useSandbox(DEMO_OPTIONS);
 
 // These tests are about the local Auto Scaling, so the product sees none of them.
-beforeAll(() => {
+beforeAll(async () => {
   for (const name of ['check', 'dispatch']) sandbox.paused.add(name);
+  await sandbox.sources.putParameter('/images/web', IMAGE_ID);
 });
 
 /** A group on version 1 of a template that has a version 2. */

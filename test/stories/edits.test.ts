@@ -6,9 +6,9 @@ import { putRow } from '../../core/store/rows.ts';
 import { readSweepState } from '../../core/store/sweeps.ts';
 import { transact } from '../../core/store/table.ts';
 import { ACCOUNT, buttonsOf, MINUTE, SLACK, SLACK_CONFIG, textOf } from '../../sandbox/index.ts';
+import { boothook, tagged } from '../e2e/rows.ts';
 import { remedyHelpers, script } from '../support/remedies.ts';
 import { useSandbox } from '../support/sandbox.ts';
-import { boothook, tagged } from './rows.ts';
 
 const AWAY = 'eu-west-1';
 const sb = useSandbox({
