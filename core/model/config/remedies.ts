@@ -123,9 +123,15 @@ export function remedyConfigProblems(config: { mode: string; autoRemediate: Rule
   if (config.mode === 'detect' && config.autoRemediate.length > 0) {
     problems.push({ path: ['autoRemediate'], message: 'these rules need mode: remediate' });
   }
-  for (const [index, { name }] of config.autoRemediate.entries()) {
+  for (const [index, { name, statuses, remedy }] of config.autoRemediate.entries()) {
     if (config.autoRemediate.findIndex((rule) => rule.name === name) < index) {
       problems.push({ path: ['autoRemediate', index, 'name'], message: 'give each rule a name of its own' });
+    }
+    if (statuses.includes(IMAGE_OUTDATED) && remedy !== 'refresh') {
+      problems.push({
+        path: ['autoRemediate', index, 'statuses'],
+        message: `${remedy} cannot change an image; take ${IMAGE_OUTDATED} out, or give it a rule with remedy: refresh`,
+      });
     }
   }
   return problems;

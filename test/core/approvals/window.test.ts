@@ -54,4 +54,16 @@ describe('the config of rules', () => {
       remedyConfigProblems({ mode: 'detect', autoRemediate: parse({}, {}) }).map(({ path }) => path),
     ).toEqual([['autoRemediate'], ['autoRemediate', 1, 'name']]);
   });
+
+  it('refuses a rule for images whose remedy cannot change one', () => {
+    const problemsWith = (remedy: string) =>
+      remedyConfigProblems({
+        mode: 'remediate',
+        autoRemediate: parse({ remedy, statuses: ['outdated', 'image-outdated'] }),
+      });
+    expect(problemsWith('restart')).toEqual([
+      { path: ['autoRemediate', 0, 'statuses'], message: expect.stringContaining('remedy: refresh') },
+    ]);
+    expect(problemsWith('refresh')).toEqual([]);
+  });
 });
