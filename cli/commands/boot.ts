@@ -1,5 +1,6 @@
 import { excerptOf } from '../../core/boot/excerpt.ts';
 import { readBoot } from '../../core/boot/judge.ts';
+import { isFailure, verdictFrom } from '../../core/boot/verdict.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { bootReportOf, exitCodeOfBoots, printBoot } from '../boot/report.ts';
 import { readSavedOutput } from '../boot/saved-output.ts';
@@ -18,8 +19,11 @@ interface Options {
 const DEFAULT_TIMEOUT = '30m';
 
 async function judgeFile(path: string, { json }: Options): Promise<ExitCode> {
-  const reading = readBoot(await readSavedOutput(path));
-  const report = bootReportOf(reading.verdict, { lines: excerptOf(reading) });
+  const { text, isCut } = await readSavedOutput(path);
+  const reading = readBoot(text);
+  // What was cut off may hold a failure, or the boot's end.
+  const verdict = isCut && !isFailure(reading.verdict) ? verdictFrom('fragment') : reading.verdict;
+  const report = bootReportOf(verdict, { lines: excerptOf(reading) });
   if (json) printJson(report);
   else printBoot(report);
   return exitCodeOfBoots([report]);

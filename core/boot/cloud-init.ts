@@ -30,7 +30,7 @@ function isFirstBoot(boot: Boot, { isLog, isFull, firstBoot }: Context): boolean
   if (isLog) {
     if (boot.has('already-ran')) return false;
     const ranScripts = boot.all('module-started').some(({ module }) => module === 'scripts-user');
-    return ranScripts || isNewInstance(boot) || undefined;
+    return ranScripts || boot.has('scripts-ran') || isNewInstance(boot) || undefined;
   }
   if (madeHostKeys(boot)) return true;
   if (firstBoot === false) return false;

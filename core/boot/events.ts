@@ -1,5 +1,6 @@
 // The lines of cloud-init 0.7.6 and later that bear on a verdict. docs/boot.md says where each was seen.
 import type { OutputLine } from './lines.ts';
+import { moduleName } from './modules.ts';
 import type { BootEvidence } from './verdict.ts';
 
 export const STAGES = ['init-local', 'init', 'modules:config', 'modules:final'];
@@ -14,7 +15,14 @@ interface Clock {
 type Meaning =
   | ({ kind: 'stage'; stage: string; version: string; text: string } & Clock)
   | ({ kind: 'finished'; version: string } & Clock)
-  | { kind: 'failure'; evidence: BootEvidence; module?: string | undefined; exitCode?: number }
+  | {
+      kind: 'failure';
+      evidence: BootEvidence;
+      module?: string | undefined;
+      exitCode?: number;
+      /** cloud-init also writes this line when a shutdown stops it. */
+      orStopped?: boolean;
+    }
   | { kind: 'instance'; id: string; isNew: boolean }
   | { kind: 'module-started'; module: string | undefined }
   | { kind: 'exit-code'; exitCode: number }
@@ -35,6 +43,7 @@ type PlainKind =
   | 'other-key-saved'
   | 'host-keys-shown'
   | 'already-ran'
+  | 'scripts-ran'
   | 'nodeadm';
 
 export type BootEvent = Meaning & {
@@ -45,11 +54,6 @@ export type BootEvent = Meaning & {
 };
 
 type LinePattern = [RegExp, PlainKind | ((match: RegExpExecArray) => Meaning | undefined)];
-
-/** cloud-init 23.3 changed hyphens to underscores. Anything but a plain name could be a script's output. */
-function moduleName(name = ''): string | undefined {
-  return /^[a-z][a-z0-9_-]{0,39}$/.test(name) ? name.replaceAll('_', '-') : undefined;
-}
 
 function clockOf(text: string): Clock {
   const time = Date.parse(/ at (\w{3}, \d\d \w{3} \d{4} [\d:]{8} [+-]\d{4})/.exec(text)?.[1] ?? '');
@@ -128,6 +132,12 @@ const DEBUG_RECORDS: LinePattern[] = [
     ([, id = '', isNew]) => ({ kind: 'instance', id, isNew: Boolean(isNew) }),
   ],
   [/^config-(?:ssh|scripts[-_]user) already ran/, 'already-ran'],
+  [/^finish: \S+ SUCCESS: config-scripts[-_]user previously ran/, 'already-ran'],
+  [/^finish: \S+ SUCCESS: config-scripts[-_]user ran successfully/, 'scripts-ran'],
+  [
+    /^finish: [\w-]+\/config-(\S+): FAIL/,
+    ([, name]) => ({ kind: 'failure', evidence: 'module-failed', module: moduleName(name), orStopped: true }),
+  ],
   [/^Running config-final[-_]message using lock|^finish: modules-final: SUCCESS/, 'final-stage-ended'],
   [/^\*{3}WARNING\*{3} Rebooting after upgrade or install/, 'planned-reboot'],
   [/^finish: modules-final: FAIL/, () => failure('agent-failed')],
@@ -150,10 +160,13 @@ const HOST_KEYS: LinePattern[] = [
 
 /** systemd cuts a unit's name or its description short, so either will do. */
 const FINAL_UNIT = /cloud-final\.|cloud user\/final scripts|Cloud-init: Final Stage/;
+const EARLIER_UNIT =
+  /cloud-(?:init|init-local|init-network|config)\.service|cloud-init job|specified in cloud-config|Cloud-init: \w+ Stage/;
 const NODEADM_UNIT = /nodeadm-(?:co|run)|EKS Nodeadm (?:Config|Run)/;
 
 function failedUnit({ input }: RegExpExecArray): Meaning | undefined {
-  if (FINAL_UNIT.test(input)) return failure('agent-failed');
+  // A stage that is killed, as for lack of memory, logs nothing, and the later ones still run to `finished`.
+  if (FINAL_UNIT.test(input) || EARLIER_UNIT.test(input)) return failure('agent-failed');
   if (!NODEADM_UNIT.test(input)) return undefined;
   return failure('module-failed', /nodeadm-run|Nodeadm Run/.test(input) ? 'nodeadm-run' : 'nodeadm-config');
 }
@@ -164,7 +177,10 @@ const SYSTEM_LINES: LinePattern[] = [
   [/^(?:reboot: )?Restarting system/, 'restarting'],
   [/^Sending SIGTERM to remaining processes/, 'killing-all'],
   [/^(?:\[?FAILED\]? )?Failed to start /, failedUnit],
-  [/"msg":"Command failed"/, () => failure('module-failed', 'nodeadm')],
+  [
+    /"msg":"Command failed"|\bfatal\s+\S*main\.go:\d+\s+Command failed/,
+    () => failure('module-failed', 'nodeadm'),
+  ],
   [NODEADM_UNIT, 'nodeadm'],
   [
     /^(?:\[ +OK +\] )?(?:Finished|Started) /,
@@ -183,8 +199,20 @@ function firstMatch(rules: LinePattern[], text: string): Meaning | undefined {
 /** True for what precedes cloud-init's words when a script quotes them, as `set -x` and `grep` commands do. */
 const isQuoting = (prefix: string): boolean => /^\+|['"`]/.test(prefix);
 
+/**
+ * cloud-init shares its output with the scripts. When one's last line has no line end, as with a reply from `curl`,
+ * cloud-init's next line is glued to it. Such a line is known by its own date.
+ */
+const GLUED_RECORD = /(?<!['"`])\d{4}-\d\d-\d\d [\d:]{8},\d{3} - [\w.]+\[WARNING\]: /;
+const GLUED_END = /Cloud-init v\. \S+ finished at \w{3}, \d\d \w{3} \d{4} .{0,200} Up [\d.]+ seconds\s*$/;
+
+function withoutGluedOutput(text: string, ownLine: RegExp): string {
+  return text.startsWith('+') ? text : text.slice(Math.max(0, text.search(ownLine)));
+}
+
 /** A line from cloud-init's logger: `DATE - util.py[WARNING]: MESSAGE`. What precedes the level varies. */
-function logRecord({ text }: OutputLine) {
+function logRecord(line: OutputLine) {
+  const text = withoutGluedOutput(line.text, GLUED_RECORD);
   const marker = /\w\[([A-Z]+)\]: /.exec(text);
   if (!marker || isQuoting(text.slice(0, marker.index))) return undefined;
   const date = /^\d{4}-\d\d-\d\d [\d:]{8}/.exec(text)?.[0];
@@ -196,7 +224,8 @@ function logRecord({ text }: OutputLine) {
 }
 
 /** With no program's prefix to mark its start, an announcement may follow a prompt or a log viewer's date. */
-function announcement({ text, program }: OutputLine): Meaning | undefined {
+function announcement({ text: whole, program }: OutputLine): Meaning | undefined {
+  const text = withoutGluedOutput(whole, GLUED_END);
   const start = program ? 0 : Math.max(0, text.search(/Cloud-init \S|Received signal /));
   return isQuoting(text.slice(0, start)) ? undefined : firstMatch(ANNOUNCEMENTS, text.slice(start));
 }

@@ -31,6 +31,13 @@ function invalidYaml(boot: Boot): FailureEvent[] {
   return found ? [{ kind: 'failure', evidence: 'invalid-yaml', at: found.at }] : [];
 }
 
+/** An earlier stage that was stopped, as when a package restarts its service. The final one then runs all the same. */
+function stoppedStage(boot: Boot): FailureEvent[] {
+  const [signal, finalStage] = [boot.first('signal'), boot.stages.get('modules:final')];
+  const isBeforeFinal = signal && finalStage && signal.at < finalStage.at;
+  return isBeforeFinal ? [{ kind: 'failure', evidence: 'agent-failed', at: signal.at }] : [];
+}
+
 /** The code of a module's first failed script. Other modules run commands whose failure they expect. */
 function exitCodeOf(boot: Boot, { module, exitCode }: FailureEvent): number | undefined {
   if (exitCode !== undefined || !/^scripts-|^bootcmd$/.test(module ?? '')) return exitCode;
@@ -49,12 +56,13 @@ export function findFailure(boot: Boot, isLog: boolean): LocatedVerdict | undefi
     !boot.has('finished') && (boot.has('signal') || (isLog && boot.stages.size === 0));
   // The log goes on with whatever is run by hand later. A console's lines may only be late.
   const logEnd = isLog ? boot.all('final-stage-ended').at(-1) : undefined;
-  const counts = ({ evidence, at }: FailureEvent) => {
+  const counts = ({ evidence, at, orStopped }: FailureEvent) => {
     if (logEnd && at > logEnd.at && evidence === 'module-failed') return false;
     // cloud-init reports a stage that a shutdown stopped as failed.
-    return !(mayHaveBeenStopped && evidence === 'agent-failed');
+    return !(mayHaveBeenStopped && (orStopped || evidence === 'agent-failed'));
   };
-  const failures = [...boot.all('failure'), ...missingHeader(boot), ...invalidYaml(boot)].filter(counts);
+  const inferred = [missingHeader, invalidYaml, stoppedStage].flatMap((find) => find(boot));
+  const failures = [...boot.all('failure'), ...inferred].filter(counts);
   const [found] = failures.sort((a, b) => rank(a) - rank(b) || a.at - b.at);
   if (!found) return undefined;
   const { evidence, module, at } = found;

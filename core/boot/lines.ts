@@ -12,6 +12,7 @@ export interface OutputLine {
 const COLOURS_AND_PADDING = /\x1b\[[0-9;?=!]*[A-Za-z]|\0/g;
 const KERNEL_TIME = /\[ *(\d+\.\d{6})\] /;
 const PROCESS_ID = /\[\d+\]: /;
+const PREFIXED_LINES = 5;
 const LOG_LEVEL = /\[[A-Z]+\]: /;
 
 function parseLine(line: string): OutputLine {
@@ -36,9 +37,16 @@ function breakIn(line: string): number | undefined {
   return Number(inner[1]) < ownTime ? undefined : inner.index + 1;
 }
 
+/** True where a CI log, syslog or `cat -n` has put something before every line. The kernel has broken none of them. */
+function hasViewersPrefix(lines: string[]): boolean {
+  const offsets = lines.map((line) => line.search(KERNEL_TIME)).filter((offset) => offset >= 0);
+  return offsets.length >= PREFIXED_LINES && !offsets.includes(0);
+}
+
 /** The kernel writes to the console at any moment, so the rest of a line can follow its messages. */
 function rejoinBrokenLines(lines: string[]): string[] {
   const whole: string[] = [];
+  const isPrefixed = hasViewersPrefix(lines);
   let unfinished: number | undefined;
   for (const line of lines) {
     const offset = breakIn(line);
@@ -54,7 +62,7 @@ function rejoinBrokenLines(lines: string[]): string[] {
     if (offset === undefined) continue;
     whole.push(line.slice(offset));
     // A login prompt has no line end, and no rest.
-    if (own.endsWith('login: ')) unfinished = undefined;
+    if (isPrefixed || own.endsWith('login: ')) unfinished = undefined;
   }
   return whole;
 }

@@ -19,7 +19,7 @@ const SIGNS: [BootAgent, BootEvidence, RegExp][] = [
     /Windows is (?:still )?being configured|Windows sysprep configuration|EC2 ?Launch v/,
   ],
   ['bottlerocket', 'invalid-toml', /Error parsing TOML user data|TOML data did not contain 'settings'/],
-  ['bottlerocket', 'agent-failed', /Failed to start Bottlerocket userdata configuration/],
+  ['bottlerocket', 'agent-failed', /Failed to start .{0,60}(?:userdata configuration|early-boot-config)/],
   ['bottlerocket', 'result-not-shown', /(?:Finished|Started) Bottlerocket userdata configuration/],
   ['bottlerocket', 'fragment', /Welcome to Bottlerocket|Bottlerocket userdata configuration/],
 ];

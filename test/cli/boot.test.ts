@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { MINUTE } from '../../sandbox/index.ts';
-import { bootAt, lines, SCRIPT_FAILED } from '../core/boot/samples.ts';
+import { bootAt, lines, NO_HEADER, SCRIPT_FAILED } from '../core/boot/samples.ts';
 import { script } from '../e2e/rows.ts';
 import { useSandbox } from '../support/sandbox.ts';
 import { runOffline } from './offline.ts';
@@ -26,6 +26,10 @@ describe('boot --log', () => {
     ['--query Output', JSON.stringify(failed)],
     ['--output yaml', stringify(reply)],
     ["an SDK's reply", JSON.stringify({ $metadata: {}, Output: Buffer.from(failed).toString('base64') })],
+    ['a list of one reply', JSON.stringify([reply], null, 2)],
+    ["Run Command's reply", JSON.stringify({ CommandId: 'c', StandardOutputContent: failed })],
+    ['CloudWatch log events', JSON.stringify({ events: failed.split('\n').map((message) => ({ message })) })],
+    ['a JSON value without its quotes', JSON.stringify(failed).slice(1, -1)],
     ['gzip', gzipSync(failed)],
   ])('reads a console saved as %s', (_, input) => {
     const { status, stdout } = judge(input, '--json');
@@ -44,6 +48,14 @@ describe('boot --log', () => {
   it('exits 0 for success, and 2 where it cannot tell', () => {
     const inputs = [lines(boot.log()), lines(boot.log({ end: [] })), '{"InstanceId": "i-0123456789abcdef0"}'];
     expect(inputs.map((input) => judge(input).status)).toEqual([0, 2, 2]);
+  });
+
+  it('finds no success where a terminal has wrapped or cut the warning', () => {
+    const ignored = boot.console({ inInit: [boot.warn(NO_HEADER)] });
+    const wrapped = lines(ignored.map((line) => line.match(/.{1,90}/g)));
+    const cut = lines(ignored.map((line) => line.slice(0, 90)));
+    const outcomes = [wrapped, cut].map((input) => JSON.parse(judge(input, '--json').stdout).outcome);
+    expect(outcomes).toEqual(['ignored', 'unknown']);
   });
 
   it('refuses a reply that was cut short', () => {

@@ -52,6 +52,32 @@ describe('a console', () => {
       first.console({ inInit: [warn('Running module locale (<module>) failed')], inFinal: [FAILURE] }),
       FAILED,
     ],
+    [
+      'names a module that cloud-init does not have',
+      inFinal(warn('Running module hunter2 (<module>) failed')),
+      'failed module-failed',
+    ],
+    [
+      "has its last line glued to a script's",
+      [unfinished, first.finished.replace('Cloud-init v', '{"ok":true}$&')],
+      SUCCEEDED,
+    ],
+    [
+      "has a warning glued to a script's line",
+      inInit(print(`{"ok":false}${record('WARNING', 'Boothooks script /x execution error')}`)),
+      'failed module-failed boothook',
+    ],
+    ['has a stage that was stopped, and then the last one', inInit(SIGTERM), 'failed agent-failed'],
+    [
+      'has a stage that was killed, and then the last one',
+      inInit('[FAILED] Failed to start cloud-conf…ttings specified in cloud-config.'),
+      'failed agent-failed',
+    ],
+    [
+      'has a prefix before every line',
+      [unfinished, KILL_ALL, SIGTERM].flat().map((line) => `web: ${line}`),
+      'running powered-off',
+    ],
     ['has no datasource', inFinal(warn('Used fallback datasource')), 'failed no-datasource'],
     ['has no header', inInit(warn(NO_HEADER)), 'ignored unknown-format'],
     ['has invalid YAML', inInit(YAML_ERROR), 'ignored invalid-yaml'],
@@ -216,6 +242,16 @@ describe('a cloud-init.log', () => {
     ['is clean', first.log(), SUCCEEDED],
     ['has a failure, then a reboot', [failedLog, reboot], `${FAILED} 3`],
     ['has a shutdown, then a reboot', [first.log({ end: stopped }), reboot], INTERRUPTED],
+    [
+      "has only the module's own report of its failure",
+      first.log({ inScripts: [debug('finish: modules-final/config-scripts_user: FAIL: running')] }),
+      FAILED,
+    ],
+    [
+      'has that report after a shutdown',
+      first.log({ end: [debug(SIGTERM), debug('finish: modules-final/config-scripts-user: FAIL: running')] }),
+      INTERRUPTED,
+    ],
     ['has no end', first.log({ end: [] }), 'running not-finished'],
     ['was rotated during a shutdown', stopped.slice(1), 'unknown fragment'],
     ['was rotated', reboot, 'unknown later-boot'],
@@ -270,6 +306,12 @@ it.each([
     'failed',
     [KERNEL, '[FAILED] Failed to start Bottlerocket userdata configuration system.'],
   ],
+  [
+    'bottlerocket',
+    'failed',
+    [KERNEL, '[FAILED] Failed to start early-boot…et userdata configuration system.'],
+  ],
+  ['nodeadm', 'failed', ['fatal cli/main.go:35 Command failed {"error": "no config"}']],
   ['bottlerocket', 'unknown', [KERNEL, '[  OK  ] Finished Bottlerocket userdata configuration system.']],
   [
     'nodeadm',
