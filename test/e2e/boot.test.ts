@@ -319,6 +319,14 @@ describe('a first boot that takes a while', () => {
     expect(await boot(id)).toMatchObject({ outcome: 'succeeded' });
   });
 
+  it('is overdue although its output has flooded the console, until it is seen to end', async () => {
+    const id = await slowLaunch('noisy', { durationMs: 18 * MINUTE, output: 'Retrying\n'.repeat(8000) });
+    await sb.advance(16 * MINUTE);
+    expect(await openTopics(id)).toEqual(['boot-overdue']);
+    await sb.advance(5 * MINUTE);
+    expect([await openTopics(id), (await boot(id)).outcome]).toEqual([[], 'unknown']);
+  });
+
   it('is interrupted by a stop, which does not count against the content', async () => {
     const id = await slowLaunch('halted', { outcome: 'hangs' });
     await sb.ec2.stop(id);

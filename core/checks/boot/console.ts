@@ -2,7 +2,7 @@
 import { readConsole } from '../../aws/console.ts';
 import { describeFailure } from '../../aws/failures.ts';
 import { judgeBoot } from '../../boot/judge.ts';
-import { type BootVerdict, isFinal, isOver } from '../../boot/verdict.ts';
+import { type BootEvidence, type BootVerdict, isFinal, isOver } from '../../boot/verdict.ts';
 import { bootDeadline } from '../../model/config/detection.ts';
 import type { Instance } from '../../model/instance.ts';
 import { DAY, MINUTE, SECOND } from '../../model/time.ts';
@@ -64,17 +64,36 @@ export const stopReading = (facts: BootFacts, problem: string): BootFacts => ({
   nextReadAt: undefined,
 });
 
-function withVerdict(
-  before: BootFacts,
-  verdict: BootVerdict,
-  live: boolean,
-  context: GatherContext,
-): BootFacts {
-  const facts = { ...before, verdict, problem: undefined, postedOnly: !live || undefined };
+/** The console shows that the boot has ended, but not whether it worked. */
+const ENDED: BootEvidence[] = ['start-missing', 'end-missing', 'result-not-shown'];
+/** The console holds nothing that the agent itself wrote. */
+const FLOODED: BootEvidence[] = ['fragment', 'no-agent'];
+
+/** A script that retries for ever pushes the agent's lines off the console. The end would be among the last lines. */
+function isStillRunning(
+  { verdict }: BootFacts,
+  { evidence }: BootVerdict,
+  { instance }: GatherContext,
+): boolean {
+  return verdict?.outcome === 'running' && FLOODED.includes(evidence) && !isDown(instance);
+}
+
+function withVerdict(before: BootFacts, read: BootVerdict, live: boolean, context: GatherContext): BootFacts {
+  const verdict = (isStillRunning(before, read, context) && before.verdict) || read;
+  const isLaterBoot = wasRestarted(before, context.instance);
   // An overdue boot that is then cut off is the same incident, and keeps its alert.
-  const overdue = verdict.outcome === 'interrupted' ? before.overdue : undefined;
-  if (isFinal(verdict)) return { ...facts, overdue, nextReadAt: undefined };
-  if (wasRestarted(before, context.instance)) return stopReading(facts, BOOT_PROBLEMS.restarted);
+  const hasEnded =
+    (isFinal(verdict) && verdict.outcome !== 'interrupted') ||
+    (ENDED.includes(verdict.evidence) && !isLaterBoot);
+  const facts = {
+    ...before,
+    verdict,
+    problem: undefined,
+    postedOnly: !live || undefined,
+    overdue: hasEnded ? undefined : before.overdue,
+  };
+  if (isFinal(verdict)) return { ...facts, nextReadAt: undefined };
+  if (isLaterBoot) return stopReading(facts, BOOT_PROBLEMS.restarted);
   return isOver(verdict) ? { ...facts, nextReadAt: undefined } : awaitVerdict(facts, context);
 }
 
