@@ -2,6 +2,7 @@ import { memoize, once } from 'es-toolkit';
 import type { Rule } from '../model/config/remedies.ts';
 import type { Config } from '../model/config.ts';
 import { type Approval, type Target, wasCalledOff } from '../model/remedy.ts';
+import type { Row } from '../model/row.ts';
 import { type ContentReader, contentReader } from '../remedies/content.ts';
 import { imageOf } from '../remedies/failures.ts';
 import type { Effect, Objection } from '../remedies/job.ts';
@@ -65,10 +66,11 @@ export async function whyCalledOff(
   memory: Memory,
   approval: Approval,
   target: Target,
+  row: Row | undefined,
 ): Promise<string | undefined> {
   const version = await heldVersionOf(service, target, await imageOf(target));
   if (!currentRule(service.config, approval)) return memory.whyOvertaken(approval, version);
-  return (await memory.whyNoRule(version)) ?? memory.whyBootFailed(target);
+  return (await memory.whyNoRule(version)) ?? memory.whyBootFailed(target, target.group && row);
 }
 
 /**
@@ -97,7 +99,7 @@ export function openGate(service: Service, content: ContentReader = contentReade
     );
     if (uncovered?.superseded) return uncovered;
     // Asked even of an instance that is not covered, since the answer ends the whole approval.
-    const calledOff = await whyCalledOff(service, memory, approval, target);
+    const calledOff = await whyCalledOff(service, memory, approval, target, standIn(effect));
     if (calledOff) return { why: calledOff, calledOff: true };
     if (uncovered) return uncovered;
 

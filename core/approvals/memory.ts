@@ -1,6 +1,7 @@
 import { memoize } from 'es-toolkit';
 import { refKey } from '../model/instance.ts';
 import type { Approval, Target } from '../model/remedy.ts';
+import type { Row } from '../model/row.ts';
 import { failureFinder } from '../remedies/failures.ts';
 import { memberRefs } from '../remedies/targets.ts';
 import { APPROVALS_PARTITION } from '../store/approvals.ts';
@@ -16,8 +17,11 @@ export interface Memory {
   holds(): Promise<Hold[]>;
   /** Why no rule may apply the version. That lasts for good. */
   whyNoRule(version: HeldVersion): Promise<string | undefined>;
-  /** Why no rule may apply the version to the target's image. A good boot, or an Accept, ends that. */
-  whyBootFailed(target: Pick<Target, 'desiredHash' | 'image'>): Promise<string | undefined>;
+  /**
+   * Why no rule may apply the version to the target's image. A good boot, or an Accept, ends that. `replaced` is a
+   * member that a refresh replaces: if it has a thin bootstrap, its successor boots that script too.
+   */
+  whyBootFailed(target: Pick<Target, 'desiredHash' | 'image'>, replaced?: Row): Promise<string | undefined>;
   /** Why a person's approval may not go on: something happened to the version after they gave it. */
   whyOvertaken(approval: Approval, version: HeldVersion): Promise<string | undefined>;
 }
@@ -49,9 +53,16 @@ export function openMemory(service: Service): Memory {
       return hold && `${describeHold(hold)} Only a person may approve it again.`;
     },
 
-    async whyBootFailed({ desiredHash = '', image }) {
-      const failure = await bootFailureOf(desiredHash, image);
-      return failure && `This version failed at the boot of ${failure.instanceId}, on ${failure.imageId}.`;
+    async whyBootFailed({ desiredHash = '', image }, replaced) {
+      const contents = [
+        ['This version', desiredHash],
+        ['The script that new members fetch', replaced?.knowledge.script?.desired?.hash],
+      ];
+      for (const [what, hash] of contents) {
+        const failure = hash !== undefined && (await bootFailureOf(hash, image));
+        if (failure) return `${what} failed at the boot of ${failure.instanceId}, on ${failure.imageId}.`;
+      }
+      return undefined;
     },
 
     async whyOvertaken({ id, createdAt }, version) {

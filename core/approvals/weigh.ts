@@ -93,8 +93,9 @@ function whyGroupStays(
 async function pastFailure(
   { failuresOf, memory, shared }: OfferFacts,
   row: Row,
-  image?: string,
+  replaces: Proposal['replaces'],
 ): Promise<string | undefined> {
+  const image = replaces?.image;
   const track = subjectTrack(row);
   if (desiredFailed(track))
     return 'The last try at this version did not succeed, and may have done part of its work.';
@@ -102,7 +103,10 @@ async function pastFailure(
   const failures = await shared(`failures ${hash} ${image}`, () => failuresOf(hash, image));
   if (failures.length > 0) return 'This version has failed before, on at least one instance.';
   const target = { desiredHash: hash, image: image ?? row.instance.imageId };
-  return shared(`boots ${hash} ${target.image}`, () => memory.whyBootFailed(target));
+  const script = replaces && row.knowledge.script?.desired?.hash;
+  return shared(`boots ${hash} ${script} ${target.image}`, () =>
+    memory.whyBootFailed(target, replaces && row),
+  );
 }
 
 /** What the remedy would do to this instance, or why it will not. */
@@ -123,7 +127,7 @@ async function weighOne(
   const { replaces, warnings } = proposal;
   const refusal = replaces && (await whyGroupStays(facts, row, replaces.instanceIds, rule));
   if (refusal) return { refusal };
-  const failure = await pastFailure(facts, row, replaces?.image);
+  const failure = await pastFailure(facts, row, replaces);
   return failure ? { ...proposal, warnings: [failure, ...warnings], suspect: true } : proposal;
 }
 

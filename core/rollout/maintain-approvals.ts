@@ -33,7 +33,7 @@ async function whyPointless(service: Service, memory: Memory, approval: Approval
   if (!next || !shareOneSource(remaining)) return undefined;
   const row = await readRow(service.table, next);
   if (row && hasNewerVersion(next, row)) return { as: 'superseded', why: SUPERSEDED.why };
-  const why = await whyCalledOff(service, memory, approval, next);
+  const why = await whyCalledOff(service, memory, approval, next, row);
   return why ? { as: 'cancelled', why } : undefined;
 }
 

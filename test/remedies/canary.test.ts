@@ -78,6 +78,22 @@ describe("a refresh's canary", () => {
     expect(await survivors(group)).toHaveLength(2);
   });
 
+  it('stops the refresh in time although no read has shown the canary', async () => {
+    const group = await groupBootingWith({ outcome: 'hangs' });
+    const when = () => t.calls('StartInstanceRefresh', group.name).length > 0;
+    const reads = { caller: 'remediate', action: 'DescribeInstanceRefreshes', when };
+    sb.faults.add(reads, { error: 'ValidationError', status: 400 }, { times: 999 });
+    await t.finish(await t.approve(group.ids, 'refresh'));
+    expect(await survivors(group)).toHaveLength(2);
+  });
+
+  it('is said beforehand to be at risk from a final_message', async () => {
+    const group = await t.outdatedGroup({ size: 2 });
+    await sb.groups.addVersion(group.templateId, '#cloud-config\nfinal_message: Ready\n');
+    await sb.settle();
+    expect(await warningsFor(group)).toContain("final_message replaces cloud-init's last line");
+  });
+
   it('is not reported as done for a group of one whose new member fails', async () => {
     const group = await groupBootingWith({ outcome: 'failed', durationMs: 4 * MINUTE }, { size: 1 });
     expect(await warningsFor(group)).toContain('There is no canary');
@@ -116,12 +132,12 @@ describe('a new golden image', () => {
   let images = 0;
   const newImage = () => `ami-0bbbbbbbbbbbbbb${String(++images).padStart(2, '0')}`;
 
-  async function goldenGroup(name, auto, size = 2) {
+  async function goldenGroup(name, auto, size = 2, moreTags = {}) {
     const path = `/golden/${name}`;
     await sb.sources.putParameter(path, IMAGE_ID);
     const data = { ImageId: `resolve:ssm:${path}` };
     const templateId = await sb.groups.createTemplate(name, script(name), { data });
-    const tags = { 'userdata-drift:allow': 'replace', auto };
+    const tags = { 'userdata-drift:allow': 'replace', auto, ...moreTags };
     const ids = await sb.groups.create(name, { templateId, size, tags, attributes: PROFILE });
     await sb.settle();
     async function bake() {
@@ -162,6 +178,22 @@ describe('a new golden image', () => {
     await r.giveRulesTime();
     await r.giveRulesTime();
     expect(t.calls('StartInstanceRefresh', group.name)).toEqual([]);
+  });
+
+  it("is not rolled out by a rule if the group's thin bootstrap script has failed on it", async () => {
+    await r.upload('fetched', script('fetched'));
+    await sb.advance(MINUTE);
+    const tags = { 'userdata-drift:script': 'fetched' };
+    const group = await goldenGroup('thin', 'images', 2, tags);
+    const ImageId = await group.bake();
+    const scheduled = await r.latestByRule();
+    sb.boots.setFor({ imageId: ImageId }, { outcome: 'failed' });
+    const templateId = await sb.groups.createTemplate('early', script('loader'), { data: { ImageId } });
+    const [failed] = await sb.groups.create('early', { templateId, size: 1, tags });
+    await t.finish(scheduled.id);
+    await r.giveRulesTime();
+    expect(t.calls('StartInstanceRefresh', group.name)).toEqual([]);
+    expect(await warningsFor(group)).toContain(`new members fetch failed at the boot of ${failed}`);
   });
 
   it('does not replace a member whose image was accepted', async () => {

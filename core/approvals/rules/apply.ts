@@ -103,8 +103,8 @@ async function eligible(pass: Pass, rows: [Row, ...Row[]]): Promise<Eligible | u
     return undefined;
   for (const entry of history.earlier) if (await countsAsTried(pass, row, version, entry)) return undefined;
   const isStopped =
-    ((await memory.whyNoRule(version)) ?? (await memory.whyBootFailed(target))) !== undefined ||
-    (await isStoppedInFormatOne(pass, candidate));
+    ((await memory.whyNoRule(version)) ?? (await memory.whyBootFailed(target, target.group && row))) !==
+      undefined || (await isStoppedInFormatOne(pass, candidate));
   return isStopped ? undefined : candidate;
 }
 

@@ -7,7 +7,7 @@ import type { Config } from '../../model/config.ts';
 import type { Instance } from '../../model/instance.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { decode } from '../../userdata/decode.ts';
-import type { Format } from '../../userdata/types.ts';
+import type { Format, UserData } from '../../userdata/types.ts';
 
 /** Time to notice a missed deadline and stop the refresh, before the checkpoint lapses. */
 const TIME_TO_STOP = 2 * MINUTE;
@@ -27,9 +27,9 @@ export interface CanaryPlan {
 async function whyUnreadable(
   member: Instance,
   group: AutoScalingGroup,
-  { UserData = '', InstanceType }: ResponseLaunchTemplateData,
+  { InstanceType }: ResponseLaunchTemplateData,
+  format: Format,
 ): Promise<string | undefined> {
-  const { format } = await decode(Buffer.from(UserData, 'base64'));
   const agent = member.platform === 'windows' ? 'EC2Launch' : SILENT_AGENTS[format];
   if (agent) return `${agent} reports no success on the console`;
   const overrides = compact(
@@ -37,6 +37,13 @@ async function whyUnreadable(
   );
   const types = overrides.length > 0 ? overrides : compact([InstanceType]);
   return (await includesXen(member, types)) ? 'only Nitro instance types have a live console' : undefined;
+}
+
+/** A boot that may end unseen is still held to succeed, since most consoles show systemd's word that it has ended. */
+function whyEndMayNotShow(userData: UserData): string | undefined {
+  return userData.parts.some(({ text }) => /^final[-_]message *:/m.test(text))
+    ? "The user data's final_message replaces cloud-init's last line. If the canary's boot cannot be read without it, the refresh is stopped."
+    : undefined;
 }
 
 /** `member` is any of the group's members, and `size` is how many would be replaced. */
@@ -50,12 +57,15 @@ export async function planCanary(
     const warning = 'There is no canary, because rollout.bakeMinutes is 0. The refresh waits for no boot.';
     return { mustSucceed: false, warning };
   }
-  const unreadable = await whyUnreadable(member, group, data);
+  const userData = await decode(Buffer.from(data.UserData ?? '', 'base64'));
+  const unreadable = await whyUnreadable(member, group, data, userData.format);
   const mustSucceed = unreadable === undefined;
   if (size <= 1) {
-    const warning =
-      'There is no canary, because only one member is replaced. It may be gone before the new one has booted.';
-    return { mustSucceed, warning };
+    const warning = [
+      'There is no canary, because only one member is replaced. It may be gone before the new one has booted.',
+      unreadable && `The new one's boot cannot be read, because ${unreadable}.`,
+    ];
+    return { mustSucceed, warning: compact(warning).join(' ') };
   }
   const wait = Math.max(bakeMinutes * MINUTE, bootDeadline(config) + TIME_TO_STOP);
   const unless = mustSucceed ? 'unless its boot succeeds' : 'if its boot is seen to fail';
@@ -66,8 +76,8 @@ export async function planCanary(
       CheckpointDelay: Math.ceil(wait / SECOND),
     },
     step: `Wait ${Math.ceil(wait / MINUTE)} min after the first replacement, and stop ${unless}`,
-    warning:
-      unreadable &&
-      `The canary's boot cannot be read, because ${unreadable}. The refresh goes on unless a failure shows.`,
+    warning: unreadable
+      ? `The canary's boot cannot be read, because ${unreadable}. The refresh goes on unless a failure shows.`
+      : whyEndMayNotShow(userData),
   };
 }

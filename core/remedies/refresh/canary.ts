@@ -23,11 +23,24 @@ export const awaitsCanary = (boots: BootWatch | undefined): boots is BootWatch =
   boots?.mustSucceed === true &&
   (boots.canary === undefined || boots.canary.ids.some((id) => !boots.succeeded.includes(id)));
 
+const awaitedCanary = ({ canary, succeeded }: BootWatch): string | undefined =>
+  difference(canary?.ids ?? [], succeeded)[0];
+
 /** Why the refresh must stop for lack of a verdict. It needs no read, so it holds even while reads fail. */
 export function whyCanaryIsLate(boots: BootWatch | undefined, now: number): string | undefined {
   if (!awaitsCanary(boots) || !boots.canary || now < boots.canary.dueAt) return undefined;
-  const [late] = difference(boots.canary.ids, boots.succeeded);
-  return `The canary ${late} was not seen to finish its boot by the deadline.`;
+  return `The canary ${awaitedCanary(boots)} was not seen to finish its boot by the deadline.`;
+}
+
+/** While reads fail, a canary that has not been seen may have been launched, and its checkpoint may be running out. */
+export function whyCanaryIsUnseen(
+  { refresh, failingSince }: Job,
+  deadline: number,
+  now: number,
+): string | undefined {
+  const boots = refresh?.boots;
+  const isLate = awaitsCanary(boots) && !boots.canary && now >= (failingSince ?? now) + deadline;
+  return isLate ? 'The group could not be read, so no canary was seen to boot by the deadline.' : undefined;
 }
 
 function failureOf({ instance, knowledge }: Row, { canary, mustSucceed }: BootWatch): string | undefined {
@@ -57,8 +70,11 @@ export function reviewBoots(
     booting: difference(newcomers, justSucceeded),
     succeeded: union(before.succeeded, justSucceeded),
   };
-  const [failure = whyCanaryIsLate(boots, now)] = rows.flatMap((row) => failureOf(row, boots) ?? []);
-  return { boots, failure };
+  const [failure] = rows.flatMap((row) => failureOf(row, boots) ?? []);
+  const late = whyCanaryIsLate(boots, now);
+  const lateRow = rows.find(({ instance }) => instance.instanceId === awaitedCanary(boots));
+  const lateBecause = late && lateRow ? `${late} ${bootOf(lateRow.knowledge).evidence}` : late;
+  return { boots, failure: failure ?? lateBecause };
 }
 
 /** Events keep the rows current. A new member whose event was lost is checked here. */

@@ -10,6 +10,7 @@ import {
   templateOf,
 } from '../../aws/refreshes.ts';
 import { parseImageSource, readImageId } from '../../desired/image.ts';
+import { bootDeadline } from '../../model/config/detection.ts';
 import type { Job, JobVerdict } from '../../model/job.ts';
 import { MINUTE } from '../../model/time.ts';
 import { updateApproval } from '../../store/approvals.ts';
@@ -29,7 +30,7 @@ import {
 } from '../job.ts';
 import { readMemberRows, UnreadableMember } from '../members.ts';
 import { goalOf } from '../targets.ts';
-import { awaitsCanary, lookAtBoots, whyCanaryIsLate } from './canary.ts';
+import { awaitsCanary, lookAtBoots, whyCanaryIsLate, whyCanaryIsUnseen } from './canary.ts';
 import { describeAftermath } from './outcome.ts';
 
 /** How a refresh ended if AWS found that it had failed. */
@@ -142,11 +143,13 @@ const pollRefresh: Step = async (context, job) => {
 
 /** AWS goes on whether or not we can read, so a failed poll must not hide a Cancel, a pause or the canary's deadline. */
 async function whyStopUnread(
-  { remedy, askGate }: JobContext,
+  { service, remedy, askGate }: JobContext,
   job: Job,
   error: unknown,
 ): Promise<JobVerdict | undefined> {
-  const late = whyCanaryIsLate(job.refresh?.boots, Date.now());
+  const now = Date.now();
+  const late =
+    whyCanaryIsLate(job.refresh?.boots, now) ?? whyCanaryIsUnseen(job, bootDeadline(service.config), now);
   if (late) return failed(late);
   if (error instanceof UnreadableMember) return refused({ why: error.message });
   const objection = await askGate({ remedy, target: job.target, stage: 'outlasting', members: [], rows: [] });
