@@ -51,7 +51,11 @@ async function lookAt(instance: Instance, live: boolean | undefined): Promise<Co
     const output = await readConsole(instance, { live });
     // A terminated instance has no network interface to date its launch by.
     const firstBoot = instance.firstLaunchTime === undefined ? undefined : neverRestarted(instance);
-    const reading = readBoot(output?.text ?? '', { firstBoot, stopped: !isUp(instance) });
+    const reading = readBoot(output?.text ?? '', {
+      firstBoot,
+      launchedAt: instance.firstLaunchTime,
+      stopped: !isUp(instance),
+    });
     return { instance, reading, live: output?.live };
   } catch (error) {
     const message = explain(error, 'ec2:GetConsoleOutput');

@@ -25,8 +25,20 @@ function madeHostKeys(boot: Boot): boolean {
 
 const isNewInstance = (boot: Boot): boolean => boot.all('instance').some(({ isNew }) => isNew);
 
+/** The packages of Amazon Linux 2 and Red Hat, whose images leave the making of host keys to sshd. */
+const QUIET_ABOUT_KEYS = /amzn|\.el\d/;
+const KERNEL_STARTS_WITHIN = 3 * 60_000;
+
+/** Elsewhere a boot that made no host keys is usually a reboot, unless its clock shows that it began at the launch. */
+function mayBeQuietFirstBoot(boot: Boot, launchedAt = Number.NaN): boolean {
+  return (
+    boot.all('stage').some(({ version }) => QUIET_ABOUT_KEYS.test(version)) ||
+    Math.abs(boot.bootedAt - launchedAt) <= KERNEL_STARTS_WITHIN
+  );
+}
+
 /** Whether this is the instance's first boot, or undefined if nothing tells. */
-function isFirstBoot(boot: Boot, { isLog, isFull, firstBoot }: Context): boolean | undefined {
+function isFirstBoot(boot: Boot, { isLog, isFull, firstBoot, launchedAt }: Context): boolean | undefined {
   if (isLog) {
     if (boot.has('already-ran')) return false;
     const ranScripts = boot.all('module-started').some(({ module }) => module === 'scripts-user');
@@ -35,7 +47,8 @@ function isFirstBoot(boot: Boot, { isLog, isFull, firstBoot }: Context): boolean
   if (madeHostKeys(boot)) return true;
   if (firstBoot === false) return false;
   // Some images make host keys quietly. cloud-init still lists them, and only once for each instance.
-  return (firstBoot && !isFull && !boot.followsRestart && boot.has('host-keys-shown')) || undefined;
+  const isOnlyBoot = firstBoot && !isFull && !boot.followsRestart && boot.has('host-keys-shown');
+  return (isOnlyBoot && mayBeQuietFirstBoot(boot, launchedAt)) || undefined;
 }
 
 /** The verdict on a boot that shows neither a failure nor its end. */

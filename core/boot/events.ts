@@ -89,7 +89,7 @@ const ANNOUNCEMENTS: LinePattern[] = [
 /** Warnings reach both the console and the log. Those not listed, such as the schema's, may be about the image. */
 const WARNINGS: LinePattern[] = [
   [/^Failed to run module (\S+) \(/, moduleFailure],
-  [/^Running module (\S+) \(/, moduleFailure],
+  [/^Running (?:module )?(\S+) \(/, moduleFailure],
   [/^Failed to run (bootcmd) module/, moduleFailure],
   [/^Failed to shellify (bootcmd)?/, ([, name = 'runcmd']) => failure('module-failed', name)],
   [/^Boothooks (?:script|unknown error) /, () => failure('module-failed', 'boothook')],

@@ -70,6 +70,8 @@ export type BootVerdict = z.infer<typeof BootVerdict>;
 export interface KnownOfBoot {
   /** False once it has been stopped and started. A reboot from inside does not count: the output shows those. */
   firstBoot?: boolean | undefined;
+  /** When it was launched. */
+  launchedAt?: number | undefined;
   /** It is stopped or terminated. */
   stopped?: boolean | undefined;
 }

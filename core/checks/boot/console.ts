@@ -114,6 +114,7 @@ export async function followConsole(facts: BootFacts, context: GatherContext): P
   // EC2 may not know a new instance yet, which is the same as an empty console.
   const verdict = judgeBoot(output?.text ?? '', {
     firstBoot: !wasRestarted(facts, instance),
+    launchedAt: facts.launchedAt,
     stopped: isDown(instance),
   });
   return withVerdict(facts, verdict, output?.live ?? !facts.postedOnly, context);

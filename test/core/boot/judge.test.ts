@@ -4,7 +4,16 @@ import { excerptOf } from '../../../core/boot/excerpt.ts';
 import { judgeBoot, readBoot } from '../../../core/boot/judge.ts';
 import { BootVerdict, isOver } from '../../../core/boot/verdict.ts';
 import { adviseOnBoot, describeBoot } from '../../../core/boot/wording.ts';
-import { bootAt, HOST_KEYS_SHOWN, KERNEL, lines, NO_HEADER, RESTART, SCRIPT_FAILED } from './samples.ts';
+import {
+  bootAt,
+  HOST_KEYS_SHOWN,
+  KERNEL,
+  lines,
+  NO_HEADER,
+  RESTART,
+  SCRIPT_FAILED,
+  STARTED,
+} from './samples.ts';
 
 const [first, second] = [bootAt(0), bootAt(2)];
 const { print, warn, debug, record } = first;
@@ -78,6 +87,7 @@ describe('a console', () => {
       [unfinished, KILL_ALL, SIGTERM].flat().map((line) => `web: ${line}`),
       'running powered-off',
     ],
+    ['has a failed module, as in 0.7.5', inFinal(warn('Running scripts-user (<module>) failed')), FAILED],
     ['has no datasource', inFinal(warn('Used fallback datasource')), 'failed no-datasource'],
     ['has no header', inInit(warn(NO_HEADER)), 'ignored unknown-format'],
     ['has invalid YAML', inInit(YAML_ERROR), 'ignored invalid-yaml'],
@@ -195,12 +205,19 @@ describe('a console', () => {
 
   it('takes a launch as proof of a first boot only where a reboot would have shown', () => {
     const quiet = first.console({ keys: [], inFinal: [HOST_KEYS_SHOWN] });
-    const launched = { firstBoot: true };
+    const launched = { firstBoot: true, launchedAt: STARTED - 20_000 };
     expect(summary(quiet)).toBe('unknown maybe-later-boot');
     expect(summary(quiet, launched)).toBe(SUCCEEDED);
     expect(summary(later, launched)).toBe('unknown maybe-later-boot');
     expect(summary([RESTART, quiet], launched)).toBe('unknown maybe-later-boot');
     expect(summary(['x'.repeat(64_000), quiet], launched)).toBe('unknown maybe-later-boot');
+  });
+
+  it('takes a boot long after the launch for a reboot, unless its image never shows keys being made', () => {
+    const launched = { firstBoot: true, launchedAt: STARTED };
+    const quiet = (version) => bootAt(10, version).console({ keys: [], inFinal: [HOST_KEYS_SHOWN] });
+    expect(summary(quiet('22.4.2'), launched)).toBe('unknown maybe-later-boot');
+    expect(summary(quiet('19.3-46.amzn2'), launched)).toBe(SUCCEEDED);
   });
 
   it('says nothing of a first boot from the console of an instance that was started again', () => {

@@ -1,5 +1,5 @@
 // Hand-written output in the shapes that cloud-init 0.7.6 to 25.1 prints. test/guest judges the real program's.
-const STARTED = Date.UTC(2026, 2, 1, 12);
+export const STARTED = Date.UTC(2026, 2, 1, 12);
 
 export const lines = (...parts) => `${parts.flat(3).join('\r\n')}\r\n`;
 
