@@ -84,7 +84,7 @@ export function title(alert: Alert): string {
 export function causeLabel({ release, source, version, reason }: Cause): string | undefined {
   if (release) return `release ${release}`;
   if (source && source !== 'baseline')
-    return version ? `${source}, version ${shortVersion(version)}` : source;
+    return version && version !== source ? `${source}, version ${shortVersion(version)}` : source;
   return reason?.replace(/\.$/, '');
 }
 

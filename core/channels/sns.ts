@@ -42,6 +42,7 @@ export function alertMail(alert: Alert, change: AlertChange): Mail {
   const listed = open.length > 0 ? open : members;
   const label = !cause.reason && causeLabel(cause);
   const reason = !wordsFor(alert).selfEvident && (cause.reason ?? evidence?.reason);
+  const desired = open.length > 0 ? 'Desired' : 'Desired then';
   const edit = evidence?.change;
   const command = (name: string) => commandLine(alert.homeRegion, name, listed[0]?.instanceId ?? '');
   const text = mailText(
@@ -55,7 +56,7 @@ export function alertMail(alert: Alert, change: AlertChange): Mail {
     `As of: ${utcMinute(Date.now())}`,
     `Account: ${alert.accountId}`,
     cause.team && `Team: ${cause.team}`,
-    label && `${open.length > 0 ? 'Desired' : 'Desired then'}: ${label}`,
+    label && `${wordsFor(alert).outlivesInstance ? 'Launched with' : desired}: ${label}`,
     edit && `Changed: ${isoTime(edit.at)}${edit.actor ? ` by ${describeActor(edit.actor)}` : ''}`,
     '',
     ...listed

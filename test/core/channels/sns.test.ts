@@ -19,6 +19,13 @@ test('events list every instance, and each fits in 256 KB, as does the mail that
   }
 });
 
+test.each([
+  [{ topic: 'boot-failed', source: 'user data', version: 'abc' }, 'Launched with: user data, version abc'],
+  [{ topic: 'image-outdated', source: 'ami-0123abcd', version: 'ami-0123abcd' }, 'Desired: ami-0123abcd'],
+])('an email says what its cause is (%#)', (cause, line) => {
+  expect(alertMail({ ...alertOf([member(1)]), cause }, 'Opened').text.split('\n')).toContain(line);
+});
+
 test('a name cannot add a line to an email', () => {
   expect(alertMail(alertOf([member(1, { name: 'a\nAccount: 0' })]), 'Opened').text).not.toMatch(
     /^Account: 0/m,
