@@ -47,7 +47,7 @@ export async function lintSettings({
     .map((name) => parseChoice('--ignore', name, RULE_NAMES));
   // The config's schema takes longer to load than a lint takes, so it is loaded only for a file.
   const hasFile = config !== undefined || existsSync('userdata-drift.yaml');
-  const file: { mode?: string; lint?: LintConfig | null } = hasFile
+  const file: { mode?: string; lint?: LintConfig } = hasFile
     ? (await import('../../infra/config/file.ts')).readConfigFile(config)
     : {};
   return { failOn: file.lint?.failOn, ignored: new Set([...typed, ...(file.lint?.ignore ?? [])]) };

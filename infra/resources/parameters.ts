@@ -1,6 +1,6 @@
 import { ParameterTier, StringParameter } from 'aws-cdk-lib/aws-ssm';
 import type { Construct } from 'constructs';
-import { mapValues } from 'es-toolkit';
+import { mapValues, omit } from 'es-toolkit';
 import type { ConfigInput } from '../../core/model/config.ts';
 import { CONFIG_PARAMETER, DEPLOYMENT_PARAMETER, type Deployment } from '../../core/model/deployment.ts';
 import { UserError } from '../../core/model/errors.ts';
@@ -13,11 +13,11 @@ const UNSAFE = /(?<=\{)\{|[^ -~]/g;
 
 /**
  * The config as JSON for Parameter Store, without defaults. A remedy that is under way during an upgrade
- * runs the older code, which would refuse keys that it does not know.
+ * runs the older code, which would refuse keys that it does not know. `lint` is left out, as it is read only from the file.
  */
 function configText(config: ConfigInput): string {
   const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  const text = JSON.stringify(config).replace(UNSAFE, escaped);
+  const text = JSON.stringify(omit(config, ['lint'])).replace(UNSAFE, escaped);
   if (text.length > MAX_PARAMETER_BYTES) {
     throw new UserError(
       `The config is ${text.length} bytes as JSON, and Parameter Store holds ${MAX_PARAMETER_BYTES}. ` +

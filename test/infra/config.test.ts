@@ -24,6 +24,7 @@ describe('a config file', () => {
     ['a byte order mark', `\uFEFF${text}`],
     ['UTF-16, as PowerShell writes it', Buffer.from(`\uFEFF${text}`, 'utf16le')],
     ['a document marker', `---\n${text}`],
+    ['an empty lint section', `${text}lint:\n`],
     ['a section that is all comments', `${text}sources:\n  # buckets: [a]\n`],
   ])('reads the same with %s', (_, content) => {
     expect(read(content)).toEqual({ mode: 'remediate', include: { Team: 'café' } });

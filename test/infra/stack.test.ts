@@ -13,7 +13,7 @@ import { ENV, EVERYTHING, KEY, synthesize } from './synthesize.ts';
 
 const resolved = (stack) => resolveStack(stack, { gateway: 'http://queues', functionUrl: 'http://function' });
 const bare = synthesize({});
-const full = synthesize(EVERYTHING);
+const full = synthesize({ ...EVERYTHING, lint: { failOn: 'error' } });
 const detect = resolved(bare.stacks[0]);
 const [home, ...forwarders] = full.stacks.map(resolved);
 
@@ -91,7 +91,7 @@ describe('the stack', () => {
     expect(home.all('Logs::LogGroup').map((group) => group.RetentionInDays)).toEqual([90, 90, 90, 90, 90]);
   });
 
-  it('stores a config that Parameter Store accepts and that reads back the same', () => {
+  it('stores a config that Parameter Store accepts and that reads back the same, less its lint section', () => {
     const { Value } = home.all('SSM::Parameter').find(({ Name }) => Name.endsWith('/config'));
     expect(Value).not.toMatch(/\{\{|[^ -~]/);
     expect(configSchema.parse(JSON.parse(Value))).toEqual(configSchema.parse(EVERYTHING));

@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { FAIL_ON_LEVELS, RULE_NAMES } from '../../userdata/rules/names.ts';
 
 export const lintFields = {
-  // It has no default, because the first release refuses a stored config with a key that it does not know.
   lint: z
     .strictObject({
       failOn: z
@@ -14,8 +13,8 @@ export const lintFields = {
         .optional()
         .describe('Rules that lint and plan do not report. Their errors still block publish and remedies.'),
     })
-    .nullish()
+    .prefault({})
     .describe('Settings for the lint and plan commands. They have no effect on a deployment.'),
 };
 
-export type LintConfig = NonNullable<z.output<typeof lintFields.lint>>;
+export type LintConfig = z.output<typeof lintFields.lint>;
