@@ -1,7 +1,12 @@
+import { decode } from '../userdata/decode.ts';
 import { error, type Problem } from '../userdata/rules/problem.ts';
+import { timing } from '../userdata/timing.ts';
 import type { Format } from '../userdata/types.ts';
+import { currentContent, plannedContent } from './content.ts';
 import type { Resource } from './plan.ts';
-import { isUnknown } from './resource.ts';
+import type { RelatedResources } from './related-resources.ts';
+import { does, isChanged, isNodeGroup, isUnknown } from './resource.ts';
+import type { PlanNote } from './types.ts';
 
 /** The format in which EKS can merge a template's user data with its own, by `ami_type`. */
 const REQUIRED_FORMATS: { amiType: RegExp; format: Format; name: string; fix: string }[] = [
@@ -41,4 +46,34 @@ export function nodeGroupProblems(
       fix,
     ),
   );
+}
+
+/** The same for user data that stays as it is, where the node group is new or the template loses its image. */
+export async function unchangedTemplateNotes(
+  template: Resource,
+  related: RelatedResources,
+): Promise<PlanNote[]> {
+  if (template.type !== 'aws_launch_template' || !template.change.after) return [];
+  const groups = related
+    .usersOf(template)
+    .map(({ group }) => group)
+    .filter(
+      (group) =>
+        isNodeGroup(group) &&
+        (does(group, 'create') || (does(group, 'update') && isChanged(template, 'image_id'))),
+    );
+  const planned = groups.length > 0 ? plannedContent(template) : undefined;
+  if (!planned?.bytes || planned.sha1 !== currentContent(template).sha1) return [];
+  const data = await decode(planned.bytes);
+  return groups.flatMap((group) => {
+    const problems = nodeGroupProblems(template, [group], data);
+    if (problems.length === 0) return [];
+    const summary = `EKS refuses the user data of ${template.address} for it, so the apply fails there.`;
+    return {
+      address: group.address,
+      kind: 'node-group',
+      summary,
+      content: { diff: '', timing: timing(data), problems },
+    };
+  });
 }

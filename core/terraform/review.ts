@@ -1,6 +1,7 @@
 import { compact } from 'es-toolkit';
 import { type ContentReviewer, contentReviewer, type ReviewOptions } from './content-review.ts';
 import { explainDestroy } from './destroy.ts';
+import { unchangedTemplateNotes } from './node-groups.ts';
 import { driftNote, noteFor } from './notes.ts';
 import type { Plan, Resource } from './plan.ts';
 import { type RelatedResources, relatedResources } from './related-resources.ts';
@@ -51,6 +52,8 @@ export async function reviewPlan(plan: Plan, options: ReviewOptions = {}): Promi
     const effect = effectOf(resource);
     if (effect) changes.push(await explain(resource, effect, reviewContent, related));
     else notes.push(await noteFor(resource, reviewContent));
+    if (!options.ignored?.has('node-group-format'))
+      notes.push(...(await unchangedTemplateNotes(resource, related)));
   }
   return { changes, notes: compact(notes), complete: plan.complete !== false };
 }

@@ -59,7 +59,7 @@ export interface ResourceChange extends Explanation {
 /** Something worth knowing that disturbs nothing. */
 export interface PlanNote {
   address: string;
-  kind: 'publish' | 'create' | 'forget' | 'changed-outside' | 'outdated' | 'unknown';
+  kind: 'publish' | 'create' | 'forget' | 'changed-outside' | 'node-group' | 'outdated' | 'unknown';
   /** For `outdated` and `unknown`: the instance. */
   id?: string;
   summary: string;
