@@ -1,6 +1,7 @@
 // The values that Terraform marks sensitive. A value loses its mark when it passes through a data source such as
 // `cloudinit_config`, so user data is also searched for the values themselves.
 import { omit, uniq } from 'es-toolkit';
+import { encodedFiles } from '../userdata/encoded-files.ts';
 import type { UserData } from '../userdata/types.ts';
 import type { Attributes, Plan } from './plan.ts';
 import { USER_DATA_ATTRIBUTES, valueAt } from './resource.ts';
@@ -54,6 +55,7 @@ export function secretsOf(plan: Plan): string[] {
 export const textsOf = (data: UserData): string[] => [
   data.text,
   ...data.parts.map((part) => part.text),
+  ...encodedFiles(data.parts).map((file) => file.text),
   ...(data.inner ? textsOf(data.inner) : []),
 ];
 

@@ -20,6 +20,8 @@ export interface ScriptCommand {
   inFunction?: boolean;
   /** Whether it stands directly in the braces of PowerShell's `switch`, and so is a label and no command. */
   isSwitchLabel?: boolean;
+  /** Whether it follows a `}` on its line, and so may be more arguments of the command that the block belongs to. */
+  followsBlock?: boolean;
   /** The same number for all commands of one `( )`, `$( )` or `sh -c`. A `set` or an `exit` there ends with it. */
   subshell?: number;
 }

@@ -1,11 +1,12 @@
 import { changedKeys } from './changed-keys.ts';
 import { type Comparison, compare } from './compare.ts';
 import { innermost } from './decode.ts';
+import { isEncodedFile } from './encoded-files.ts';
 import { hunks } from './hunks.ts';
-import { maskTogether } from './mask.ts';
+import { MASK, maskTogether } from './mask.ts';
 import { pairParts } from './pairing.ts';
-import { isEncodedFile, parsedSecrets } from './secrets/parsed.ts';
-import { type Section, toSections } from './sections.ts';
+import { parsedSecrets } from './secrets/parsed.ts';
+import { fileSections, type Section, toSections } from './sections.ts';
 import type { Part, UserData } from './types.ts';
 import { asList, asMapping, canonical } from './values.ts';
 
@@ -31,7 +32,8 @@ interface ChangedSection {
 }
 
 const SECRETS_ONLY = 'Only a secret or another masked value changed. That is still drift.';
-const ENCODED_FILE = 'The encoded content of a file in write_files changed. It is masked.';
+const ENCODED_FILE =
+  'The encoded content of a file in write_files changed. It is masked, and any text in it is shown decoded.';
 const HIDDEN_COMMAND = 'The masked text that changed may hold a command. Read it at its source.';
 
 /** The shell operators in a text. If they change, more than a secret has changed, even where the mask hides it. */
@@ -48,10 +50,10 @@ export function diff(desired: UserData, live: UserData): Diff {
   const pairs = pairParts(sides[0].parts, sides[1].parts);
   const documents = sides.flatMap(({ parts }) => parts.flatMap((part) => part.sampleRenderings ?? part));
   const secrets = documents.flatMap(({ value }) => parsedSecrets(value));
-  const changes = maskedChanges(toSections(...sides, pairs), secrets);
+  const changes = maskedChanges([...toSections(...sides, pairs), ...fileSections(...sides)], secrets);
 
   const encodedChanged = pairs.some(
-    (pair) => pair.desired && pair.live && encodedFiles(pair.desired) !== encodedFiles(pair.live),
+    (pair) => pair.desired && pair.live && encodedContents(pair.desired) !== encodedContents(pair.live),
   );
   const comparable = !desired.fallback && !live.fallback && outline(desired) === outline(live);
   const onlyHidden = changes.length > 0 && changes.every(({ hidden, suspect }) => hidden && !suspect);
@@ -79,9 +81,13 @@ export function diff(desired: UserData, live: UserData): Diff {
 function maskedChanges(sections: Section[], secrets: string[]): ChangedSection[] {
   const texts = sections.flatMap(({ live, desired }) => [live, desired]);
   const masked = maskTogether(texts, secrets);
-  return sections.flatMap(({ label, live, desired }, index) => {
+  return sections.flatMap(({ label, live, desired, hides }, index) => {
     if (live === desired) return [];
-    const [before = '', after = ''] = masked.slice(index * 2, index * 2 + 2);
+    const [before = '', after = ''] = masked
+      .slice(index * 2, index * 2 + 2)
+      .map((text) =>
+        hides ? text.replace(/[^\r\n]+/g, (line) => (line.trim() && hides(line) ? MASK : line)) : text,
+      );
     const lines = hunks({ raw: live, masked: before }, { raw: desired, masked: after });
     const hidden = before === after;
     const mayBeCommand =
@@ -97,7 +103,7 @@ function outline({ parts }: UserData): string {
   );
 }
 
-function encodedFiles(part: Part): string {
+function encodedContents(part: Part): string {
   const files = asList(asMapping(part.value).write_files).map(asMapping).filter(isEncodedFile);
   return canonical(files.map((file) => file.content ?? null));
 }

@@ -5,6 +5,7 @@ import { isExecutable } from './formats/part-types.ts';
 import { EC2_LIMIT_BYTES } from './limits.ts';
 import { mask } from './mask.ts';
 import { configProblems } from './rules/cloud-config.ts';
+import { lateUnits } from './rules/deadlocks.ts';
 import { jinjaProblems } from './rules/jinja.ts';
 import { metadataProblemsByLine } from './rules/metadata.ts';
 import { RERUN_RULE_NAMES } from './rules/names.ts';
@@ -29,18 +30,26 @@ export const RERUN_RULES: ReadonlySet<string> = new Set(RERUN_RULE_NAMES);
 /** Signs of an image of the Red Hat family, such as Amazon Linux. */
 const RED_HAT_FAMILY = /\b(?:yum|dnf|yum_repos|amazon-linux-extras|ec2-user|repo_upgrade)\b|\/etc\/e[ck]s\//;
 
+/** A cmdlet or an assignment at the start of a line. */
+const POWERSHELL = /^[ \t\ufeff]{0,40}(?:[A-Z][a-z]{2,12}-[A-Z]\w{2,60}(?:\s|$)|\$[\w:]{1,60} ?= ?\S)/m;
+const HAS_HEADER = /^[ \t\ufeff]{0,40}#(?:!|cloud-)|<(?:powershell|script)>|^(?:MIME-Version|tasks):/im;
+
 export interface LintOptions {
   /** False for a script that a thin bootstrap fetches, to which the 16 KB limit of EC2 does not apply. */
   sizeLimit?: boolean;
+  /** Whether it is such a script for certain. A loader then executes it as it is, and no boot agent reads it. */
+  script?: boolean;
 }
 
 /** Finds what will silently not run, and what is risky. Problems come in the order of the content. */
-export function lint(data: UserData, { sizeLimit = true }: LintOptions = {}): Problem[] {
+export function lint(data: UserData, { script = false, sizeLimit = !script }: LintOptions = {}): Problem[] {
   if (data.format === 'empty' || (data.text && !data.text.trim())) {
     return [
       error('empty', 'It is empty, so nothing runs.', 'Check the path, and that the template rendered.', 1),
     ];
   }
+  const platform = script && !data.gzip ? platformOfScript(data.text) : undefined;
+  if (platform) return lintScript(data.bytes, platform);
   const problems: Problem[] = [];
   if (sizeLimit && data.bytes.length > EC2_LIMIT_BYTES) {
     const message = `It is ${data.bytes.length} bytes, and EC2 accepts at most ${EC2_LIMIT_BYTES} (16 KB).`;
@@ -50,18 +59,42 @@ export function lint(data: UserData, { sizeLimit = true }: LintOptions = {}): Pr
   if (data.fallback) problems.push(fromFault(data.fallback));
   if (data.inner) return [...problems, ...lint(data.inner, { sizeLimit: false })];
   if (data.parts.length === 0) return [...problems, ...inOrder(secretProblems(data.text))];
-  const shIsBash =
-    data.parts.some(({ text }) => RED_HAT_FAMILY.test(text)) && !/\bapt(?:-get)?\b/.test(data.text);
+  const surroundings = surroundingsOf(data.parts);
   const repeats = runsAtEveryBoot(data);
   const inParts = data.parts.flatMap((part) => {
     // cloud-init runs scripts in the order of their filenames.
     const isFollowed =
       part.kind === 'script' &&
       data.parts.some(({ kind, filename }) => kind === 'script' && filename > part.filename);
-    const found = partProblems(part, data, { shIsBash, isFollowed, everyBoot: repeats(part) });
+    const found = partProblems(part, data.parts, { ...surroundings, isFollowed, everyBoot: repeats(part) });
     return locate(inOrder(found), part, data);
   });
   return [...problems, ...inParts];
+}
+
+/** The problems of a script that a thin bootstrap executes. On Windows it is PowerShell with no tags. */
+export function lintScript(content: Uint8Array, platform: 'linux' | 'windows'): Problem[] {
+  const text = readable(content).replaceAll('\r\n', '\n');
+  const kind = platform === 'windows' ? 'powershell' : 'script';
+  const saved = /^[^\n]*\r\n/.test(readable(content)) ? Buffer.from(text) : content;
+  const part: Part = { kind, filename: 'script', contentType: 'text/plain', content: saved, text };
+  // Whether it can be started at all is for `run` to say.
+  if (platform === 'linux' && !text.startsWith('#!')) return [];
+  return inOrder(partProblems(part, [part], { ...surroundingsOf([part]), everyBoot: false }));
+}
+
+function platformOfScript(text: string): 'linux' | 'windows' | undefined {
+  if (text.startsWith('#!')) return 'linux';
+  return POWERSHELL.test(text) && !HAS_HEADER.test(text) ? 'windows' : undefined;
+}
+
+/** What a script's rules learn from the other parts. */
+function surroundingsOf(parts: Part[]): Pick<ScriptContext, 'shIsBash' | 'lateUnits'> {
+  const text = parts.map((part) => part.text).join('\n');
+  return {
+    shIsBash: RED_HAT_FAMILY.test(text) && !/\bapt(?:-get)?\b/.test(text),
+    lateUnits: lateUnits(text),
+  };
 }
 
 /** Sorted by line, with one problem for each rule and line. */
@@ -75,10 +108,10 @@ function locate(problems: Problem[], { firstLine, filename }: Part, { parts }: U
   return problems.map((problem) => ({ ...problem, line: (firstLine ?? 1) + (problem.line ?? 1) - 1, part }));
 }
 
-function partProblems(part: Part, data: UserData, context: ScriptContext): Problem[] {
+function partProblems(part: Part, parts: Part[], context: ScriptContext): Problem[] {
   return [
     ...startProblems(part),
-    ...overwritten(part, data.parts),
+    ...overwritten(part, parts),
     ...templateProblems(part),
     ...secretProblems(part.text),
     ...contentProblems(part, context),

@@ -1,8 +1,10 @@
 import { contentSignature } from './behaviour.ts';
+import { type EncodedFile, encodedFiles } from './encoded-files.ts';
 import { isExecutable } from './formats/part-types.ts';
 import { hasSeveralParts, partLabel } from './labels.ts';
-import { MASK } from './mask.ts';
+import { MASK, mask } from './mask.ts';
 import type { Pair } from './pairing.ts';
+import { hiddenLines } from './secrets/decoded-files.ts';
 import { readable } from './text.ts';
 import type { Part, UserData } from './types.ts';
 
@@ -11,6 +13,8 @@ export interface Section {
   label: string;
   live: string;
   desired: string;
+  /** Whether a line is hidden whole, on top of what the mask hides. */
+  hides?: (line: string) => boolean;
 }
 
 const notShown = (bytes: Uint8Array) => `[${bytes.length} bytes that are not shown]\n`;
@@ -33,6 +37,25 @@ export function toSections(desired: UserData, live: UserData, pairs: Pair[]): Se
   // Unnamed parts of one kind and size list alike in any order.
   const show = listing(desired) === listing(live) ? wholeText : listing;
   return [{ label: 'parts', desired: show(desired), live: show(live) }];
+}
+
+/** The decoded text of each encoded file in `write_files`. Not masked. */
+export function fileSections(desired: UserData, live: UserData): Section[] {
+  const [wanted, found] = [desired, live].map(({ parts }) =>
+    Map.groupBy(encodedFiles(parts), ({ fields }) => String(fields.path)),
+  );
+  const textOf = (files: EncodedFile[]) => files.map(({ text }) => text.replace(/[^\n]$/, '$&\n')).join('');
+  return [...new Set([...(wanted?.keys() ?? []), ...(found?.keys() ?? [])])].map((path) => {
+    const [after, before] = [wanted?.get(path) ?? [], found?.get(path) ?? []];
+    return {
+      label: `file ${mask(path)
+        .replace(/[^\w ./@[\]-]/g, '?')
+        .slice(0, 80)}, decoded`,
+      desired: textOf(after),
+      live: textOf(before),
+      hides: hiddenLines([...after, ...before]),
+    };
+  });
 }
 
 /** A script is shown as it is saved, so that converted line endings do not drown the real change. */

@@ -6,10 +6,10 @@ import { isAsciiText, lineOfMatch, readable } from '../text.ts';
 import type { Part, PartKind } from '../types.ts';
 import { openArchive } from './archive.ts';
 import { type Budgets, handle } from './handlers.ts';
-import { fromBase64, gunzip } from './layers.ts';
+import { fromBase64, gunzip, isGzip } from './layers.ts';
 import type { MimeLeaf } from './mime.ts';
 import { declaredFilename, type Header, header, mergeType } from './mime-headers.ts';
-import { ARCHIVE_TYPE, kindOfType, SCRIPT_TYPE, typeFromContent } from './part-types.ts';
+import { ARCHIVE_TYPE, kindOfType, NODEADM_TYPE, SCRIPT_TYPE, typeFromContent } from './part-types.ts';
 import type { UnwrappedPart } from './unwrapped-part.ts';
 
 const GZIP_TYPE =
@@ -28,6 +28,12 @@ export function unwrap({ headers, type, body, firstLine, depth }: MimeLeaf, spen
     const kept = headers.filter(({ name }) => name.toLowerCase() === 'launch-index');
     const found = typeFromContent(bytes.toString()) ?? 'text/plain';
     return { type: found, bytes, filename, headers: kept, unencoded: true };
+  }
+  if (type === NODEADM_TYPE) {
+    // nodeadm removes base64 and then gzip, whatever the headers say.
+    const packed = decoded ?? (/^[\w+/=\r\n]+$/.test(body) ? fromBase64(body) : undefined);
+    if (packed?.length)
+      return { type, bytes: isGzip(packed) ? gunzip(packed, spend) : packed, filename, headers };
   }
   const bytes = decoded ?? Buffer.from(body);
   const found = (TYPED_BY_CONTENT.includes(type) && typeFromContent(bytes.toString())) || type;

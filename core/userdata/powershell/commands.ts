@@ -24,6 +24,7 @@ export function powerShellCommands(script: string, tokens: PowerShellToken[]): S
   let block: Block = { branches: [], guarded: false };
   let pending: PowerShellToken[] = [];
   let pipedFrom: ScriptCommand | undefined;
+  let followsBlock = false;
 
   for (const token of [...tokens, { type: 'separator', text: ';', start: script.length } as const]) {
     if (token.type === 'word' || token.text === '(' || token.text === ')') {
@@ -38,11 +39,13 @@ export function powerShellCommands(script: string, tokens: PowerShellToken[]): S
       const command = {
         ...toCommand(words, script.slice(start, token.start), lineOf(start), block),
         pipedFrom,
+        followsBlock,
       };
       commands.push(command);
       pipedFrom = token.text === '|' ? command : undefined;
     }
     pending = [];
+    followsBlock = token.text === '}';
     if (token.text === '{') {
       const keyword = commands.at(-1)?.name ?? '';
       outer.push(block);

@@ -1,5 +1,6 @@
 import { lineFinder, lineOfMatch } from '../text.ts';
 import type { CloudConfig } from '../types.ts';
+import { asList, asMapping } from '../values.ts';
 import { CLOUD_CONFIG } from './cloud-config-shape.ts';
 import { type Problem, warning } from './problem.ts';
 import { lineAt, meantKey, mismatches } from './shape.ts';
@@ -26,7 +27,27 @@ export function keyProblems({ text, value, positions }: CloudConfig): Problem[] 
     const fix = "Check its indentation, and look it up in cloud-init's module reference.";
     return warning('unknown-key', 'cloud-init does not read this key here, and ignores it.', fix, line);
   });
-  return [...repeatedKeys(text), ...noBreakSpaces(text), ...misfits];
+  return [
+    ...repeatedKeys(text),
+    ...noBreakSpaces(text),
+    ...misfits,
+    ...joinedPackages({ text, value, positions }),
+  ];
+}
+
+/** `- nginx jq` asks for one package with a space in its name. */
+function joinedPackages({ value, positions }: CloudConfig): Problem[] {
+  const message = 'This is read as the name of one package, so the install fails.';
+  return asList(asMapping(value).packages).flatMap((name, index) =>
+    typeof name === 'string' && /^[a-z][\w.+-]*,? +[a-z]/.test(name)
+      ? warning(
+          'wrong-type',
+          message,
+          'Give each package an item of its own.',
+          lineAt(positions, ['packages', String(index)]),
+        )
+      : [],
+  );
 }
 
 /** Text that is copied from a web page may have one after a key, which makes the whole line a single word. */

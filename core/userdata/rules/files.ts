@@ -1,9 +1,6 @@
-import { Undecodable } from '../faults.ts';
-import { fromBase64, gunzip, isGzip } from '../formats/layers.ts';
+import { decodeFile, isEncodedFile } from '../encoded-files.ts';
 import { createBudget, type Spend } from '../limits.ts';
-import { isEncodedFile } from '../secrets/parsed.ts';
 import { isShell } from '../shell/script.ts';
-import { readable } from '../text.ts';
 import type { CloudConfig, Mapping, Position, Value } from '../types.ts';
 import { asList, asMapping } from '../values.ts';
 import { note, type Problem, type ScriptContext, warning } from './problem.ts';
@@ -86,15 +83,4 @@ function contentProblems(
 function isRun(path: Value | undefined, named: Set<string>): boolean {
   if (typeof path !== 'string') return false;
   return path.includes('/cloud/scripts/') || named.has(path);
-}
-
-function decodeFile(content: Value | undefined, spend: Spend): string {
-  const bytes = typeof content === 'string' ? fromBase64(content) : content;
-  if (!(bytes instanceof Uint8Array)) return '';
-  try {
-    return readable(isGzip(bytes) ? gunzip(bytes, spend) : bytes);
-  } catch (error) {
-    if (error instanceof Undecodable) return '';
-    throw error;
-  }
 }

@@ -17,8 +17,9 @@ export function metadataProblems(
 ): Problem[] {
   const knowsTokens = /metadata-token/i.test(script);
   return commands.flatMap(({ text, guarded, line }) => {
+    const isRequest = HTTP_CLIENT.test(text) || (text.startsWith('$') && HTTP_CLIENT.test(withValues(text)));
     // Beside a request with a token, one under a condition is the fallback for IMDSv1.
-    if (!HTTP_CLIENT.test(text) || (guarded && knowsTokens)) return [];
+    if (!isRequest || (guarded && knowsTokens)) return [];
     const filled = withValues(text);
     if (!METADATA_URL.test(filled) || MAY_SEND_TOKEN.test(filled)) return [];
     // A WebClient or a Python client may get its headers in a statement of their own.

@@ -14,7 +14,11 @@ const NODE_CONFIG: Shape = {
         cluster: {
           keys: {
             ...each('name apiServerEndpoint cidr id', TEXT),
-            certificateAuthority: { text: true, list: { number: true } },
+            certificateAuthority: {
+              text: /^(?!\s*-----)/,
+              textIs: 'the base64 of the PEM text',
+              list: { number: true },
+            },
             enableOutpost: BOOLEAN,
           },
         },

@@ -1,5 +1,5 @@
 import { fault } from '../faults.ts';
-import { isExecutable } from '../formats/part-types.ts';
+import { isExecutable, NODEADM_TYPE } from '../formats/part-types.ts';
 import { hasBadInterpreter, isShell } from '../shell/script.ts';
 import { asBuffer, lineOfMatch } from '../text.ts';
 import type { Part } from '../types.ts';
@@ -19,6 +19,10 @@ export function interpreterProblems({ kind, content }: Part): Problem[] {
 /** Parts that are not sure to fail, but may. */
 export function uncertainPartProblems({ kind, content, text, value, contentType }: Part): Problem[] {
   const saved = asBuffer(content).toString();
+  if (kind === 'inert' && /^kind: ["']?NodeConfig\b/m.test(saved)) {
+    const message = 'nodeadm does not read a NodeConfig of this content type.';
+    return [warning('unknown-part', message, `Declare it as ${NODEADM_TYPE}.`)];
+  }
   if (kind === 'inert' && saved.trim() && contentType.startsWith('text/'))
     return [fromFault(fault('unknown-part'))];
   if (kind === 'cloud-config' && value === undefined) {

@@ -52,4 +52,6 @@ export interface ScriptContext {
   shIsBash: boolean;
   /** Whether another script runs after it. */
   isFollowed?: boolean;
+  /** The services that the user data orders after cloud-init. */
+  lateUnits?: ReadonlySet<string>;
 }

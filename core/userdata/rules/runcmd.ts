@@ -79,6 +79,9 @@ function shellSyntaxInList(words: string[], line?: number): Problem[] {
     /^(?:ba)?sh$/.test(program) && first === '-c' && /^[\w./-]+$/.test(script) && rest.length > 0;
   const needsShell =
     isScriptSplit ||
+    // Without -c, the shell looks for a file of that name.
+    (/^(?:ba)?sh$/.test(program) && /^[\w./]+ /.test(first)) ||
+    (/^(?:sed|grep)$/.test(program) && /^\/[\w./-]*\*[\w.*-]*$/.test(words.at(-1) ?? '')) ||
     (TAKES_SINGLE_WORDS.test(program) && /^[\w-]+ /.test(first)) ||
     (program === 'echo' && words.some((word) => / >>? ?\//.test(word))) ||
     /^[\w./-]+ /.test(words[0] ?? '') ||

@@ -5,6 +5,8 @@ import { isMapping } from '../values.ts';
 /** What a YAML value may be. A shape with none of these fields takes anything. */
 export interface Shape {
   text?: true | RegExp;
+  /** What a message calls the text that the pattern takes. */
+  textIs?: string;
   boolean?: true;
   number?: true;
   list?: Shape;
@@ -28,8 +30,8 @@ export const each = (names: string, shape = ANY): Record<string, Shape> =>
 /** A value that does not have its shape, or else a key that is not among the `known` ones. */
 export type Mismatch = { path: string[] } & ({ expected: string } | { known: string[] });
 
-function describe({ text, boolean, number, list, keys, values }: Shape): string {
-  const words = text instanceof RegExp ? 'one of the documented values' : 'text';
+function describe({ text, textIs, boolean, number, list, keys, values }: Shape): string {
+  const words = textIs ?? (text instanceof RegExp ? 'one of the documented values' : 'text');
   return [
     list && 'a list',
     (keys || values) && 'a mapping',

@@ -1,4 +1,5 @@
 import type { HereDoc, SyntaxNode } from 'unbash';
+import { STAND_IN } from '../formats/jinja.ts';
 import { nodesOf, type PlacedNode, type ShellCommand, type ShellScript } from '../shell/parse.ts';
 import { matchAt } from '../text.ts';
 import { error, note, type Problem, type ScriptContext, warning } from './problem.ts';
@@ -13,9 +14,12 @@ const BASH_BUILTINS = /^(?:source|declare|typeset|let|pushd|popd|shopt|mapfile|r
 export function syntaxProblems(script: ShellScript): Problem[] {
   const heredocs = nodesOf(script, 'HereDoc').flatMap(unclosedHeredoc);
   // A shell reads no further than an `exit`, which is how an installer carries its archive.
+  const readsItself = script.commands.find(({ text }) => /^(?:tail|sed|awk) .*\$\{?0\b/.test(text));
   const end = script.commands.find(
-    ({ name, wrappers, branches, subshell, place }) =>
-      (name === 'exit' || wrappers[0] === 'exec') && branches.length === 0 && !subshell && place.depth <= 3,
+    ({ name, wrappers, branches, subshell, place, line }) =>
+      (name === 'exit' || wrappers[0] === 'exec') &&
+      !subshell &&
+      ((branches.length === 0 && place.depth <= 3) || line >= (readsItself?.line ?? Infinity)),
   );
   const mistakes = [...parserErrors(script), ...extendedGlobs(script), ...strayBrackets(script)].filter(
     ({ line = 0 }) => !end || line <= end.line,
@@ -27,14 +31,27 @@ export function syntaxProblems(script: ShellScript): Problem[] {
 }
 
 /** Commands that the shell parses, but not as they were meant. */
-function typingSlip({ name, args, text, line }: ShellCommand): Problem[] {
+function typingSlip({ name, args, wrappers, text, line, place }: ShellCommand): Problem[] {
   const report = (cause: string, fix: string) => [
     warning('shell-syntax', `This command fails: ${cause}.`, fix, line),
   ];
   if ((name === '[' && args.at(-1)?.endsWith(']') && args.at(-1) !== ']') || /^\[[$"!-]/.test(text))
     return report('a bracket of the test touches the word beside it', 'Put spaces inside the brackets.');
-  if (/^[A-Z][A-Z\d_]+$/.test(name) && args[0] === '=')
-    return report('with a space before =, the name is taken for a program', 'Write NAME=value.');
+  if (name === '[' && !args.includes(']') && !text.includes(STAND_IN))
+    return report('the test has no closing bracket', 'Close it before any && or ||: [ a ] && [ b ].');
+  const isSpaced =
+    (/^[A-Za-z]\w+$/.test(name) &&
+      args[0] === '=' &&
+      !/^(?:echo|printf|tr|cut|grep|expr|test)$/.test(name)) ||
+    (name === 'export' && args[1] === '=');
+  if (isSpaced) return report('with a space before =, nothing is assigned', 'Write NAME=value.');
+  if (/^\$[A-Za-z_]\w{0,60}=/.test(text) && wrappers.length === 0 && !text.startsWith(STAND_IN))
+    return report('with a $ before the name, nothing is assigned', 'Write NAME=value.');
+  if (/^--?[a-z][\w-]{0,40}(?:[ =]|$)/.test(text) && wrappers.length === 0 && !place.isApproximate)
+    return report(
+      'a flag is taken for a program',
+      'End the line above with a backslash, with no comment between.',
+    );
   if (/ \\[ \t]$/.test(text))
     return report('a blank after the backslash keeps it from continuing the line', 'Remove the blank.');
   const unquoted = text.replace(/"[^"]*"|'[^']*'/g, '');

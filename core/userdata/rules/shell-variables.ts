@@ -21,20 +21,23 @@ const PRESET = anyOf([
   /^(?:OPT(?:ARG|IND|ERR)|HOST(?:NAME|TYPE)|OSTYPE|MACHTYPE|SHELL|SHELLOPTS|SHLVL|COPROC\w*|TERM|LANG|LC_\w+|INVOCATION_ID|_)$/,
 ]);
 /** Set by a login, which user data does not have. */
-const LOGIN = /^(?:HOME|USER|LOGNAME)$/;
+const LOGIN = /^(?:HOME|USER|LOGNAME|SUDO_USER)$/;
 const SETS_ITS_ARGUMENTS =
   /^(?:read|mapfile|readarray|getopts|declare|typeset|local|export|readonly|let|unset|wait)$/;
 /** Files that set only upper-case names. */
 const ENVIRONMENT_FILE = /(?:-release|profile|bashrc|environment|\/activate|\/nvm\.sh|\/env)$|\/profile\.d\//;
 const NEEDS_HOME =
   /^git config (?:-\S+ )*--global|^(?:php \S{0,60})?composer(?:\.phar)? [a-z]|^go (?:build|install|get|run|mod)\b/;
+const installsComposer = ({ name, args, pipedFrom }: ShellCommand) =>
+  name === 'php' &&
+  (args[0] === 'composer-setup.php' || pipedFrom?.text.includes('getcomposer.org/installer'));
 /** Variables of nginx, yum and systemd, which a file that the script loads is unlikely to set. */
 const OF_CONFIG_FILES =
   /^(?:host|uri|scheme|request_uri|remote_addr|proxy_add_x_forwarded_for|http_(?:host|upgrade)|releasever|basearch|MAINPID)$/;
 /** The tags of jinja and ERB. */
 const TEMPLATE_TAG = /\{\{ ?(?!end|else)[a-z_][\w.]{0,60} ?(?:\|[^{}]{0,60})?\}\}|\{%-? ?(?:if|for) |<%=/;
 /** Programs whose arguments may be templates of their own, or the patterns that fill one in. */
-const TAKES_TEMPLATES = /\b(?:sed|awk|perl|grep|envsubst|ansible|node|helm)\b/;
+const TAKES_TEMPLATES = /\b(?:sed|awk|perl|grep|envsubst|ansible|node|helm|cloud-init)\b/;
 
 function variableUses(script: ShellScript): VariableUse[] {
   return script.nodes.flatMap(({ node, line, place }) => {
@@ -158,6 +161,7 @@ export function variableProblems(script: ShellScript, environment: string[]): Pr
     ...empty,
     // A template that was not rendered has `$${` on many lines, and one fix for all.
     ...uniqBy(uses.flatMap(doubleDollar), ({ rule, line }) => (rule === 'double-dollar' ? line : rule)),
+    ...script.commands.flatMap(doubleDollarInAwk),
     ...withoutHome(script, isEmpty),
     ...templateSyntax(script),
   ];
@@ -178,13 +182,19 @@ function doubleDollar({ name, next, line }: VariableUse): Problem[] {
   return [warning('double-dollar', message, 'Write one $.', line)];
 }
 
+function doubleDollarInAwk({ name, args, line }: ShellCommand): Problem[] {
+  if (!/^[gm]?awk$/.test(name) || !args.some((word) => /print[f(]? ?\$\$(?:\d|NF)/.test(word))) return [];
+  const message = 'To awk, $$1 is the field whose number is in field 1. Terraform unescapes only $${.';
+  return [warning('double-dollar', message, 'Write one $.', line)];
+}
+
 function withoutHome({ commands, text }: ShellScript, isEmpty: ReturnType<typeof emptyVariables>): Problem[] {
   if (/COMPOSER_HOME|GOCACHE|GIT_CONFIG_GLOBAL/.test(text)) return [];
   const message = 'This program needs HOME, which is not set under cloud-init.';
   return commands
     .filter(
       (command) =>
-        NEEDS_HOME.test(plainText(command)) &&
+        (NEEDS_HOME.test(plainText(command)) || installsComposer(command)) &&
         !command.wrappers.includes('sudo') &&
         isEmpty({ ...command, name: 'HOME' }),
     )

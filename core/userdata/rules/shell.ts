@@ -2,6 +2,7 @@ import { plainText } from '../command.ts';
 import { nodesOf, parseShell, type Shell, type ShellCommand, type ShellScript } from '../shell/parse.ts';
 import { anyOf } from '../text.ts';
 import { CLOUD_CONFIG } from './cloud-config-shape.ts';
+import { deadlocks } from './deadlocks.ts';
 import { fetchedCodeProblems } from './fetched.ts';
 import { metadataProblems } from './metadata.ts';
 import { note, type Problem, type ScriptContext, warning } from './problem.ts';
@@ -33,7 +34,7 @@ export function shellProblems(
     ...metadataProblems(commands, text, withValues),
     ...unansweredPrompts(script, withValues),
     ...commands.flatMap(bareSu),
-    ...deadlocks(script),
+    ...deadlocks(script, context),
     ...skippedSignal(script),
     ...rebootProblems(commands, context),
     ...riskyCommands(script),
@@ -76,10 +77,11 @@ export function writtenScriptProblems(text: string, context: ScriptContext): Pro
 const OTHER_FORMAT = anyOf([
   /^(?:Content-Type|MIME-Version|apiVersion|tasks):/,
   /^<(?:powershell|script)>|^\[settings[.\]]|^@echo off|^\{"?ignition"?:/,
+  /^\$(?:ErrorAction|Progress)Preference ?=|^import (?:os|sys|json|boto3|subprocess)\b|^from [\w.]{1,60} import /,
   /^(?:Install|Import|Set|New|Get|Invoke|Write|Add|Start|Enable)-[A-Z][a-z]\w+(?:\s|$)/,
 ]);
 
-/** Cloud-config, MIME, TOML or PowerShell under a `#!` line. */
+/** Cloud-config, MIME, TOML, PowerShell or Python under a `#!` line. */
 function wrongFormat(script: ShellScript): Problem | undefined {
   const functions = new Set(nodesOf(script, 'Function').map(({ node }) => node.name.value));
   const isCloudConfigKey = (name: string) =>
@@ -88,7 +90,7 @@ function wrongFormat(script: ShellScript): Problem | undefined {
     ({ text, name, place }) =>
       !place.parsedLate && !functions.has(name) && (OTHER_FORMAT.test(text) || isCloudConfigKey(name)),
   );
-  const fix = 'Remove the #! line. To combine formats, give each a part of a MIME document.';
+  const fix = 'Remove or correct the #! line. To combine formats, give each a part of a MIME document.';
   if (!misread) return undefined;
   return warning(
     'wrong-format',
@@ -100,7 +102,7 @@ function wrongFormat(script: ShellScript): Problem | undefined {
 
 const PROMPTS = anyOf([
   /^apt(?:-get|itude)? (?:\S+ ){0,8}(?:install|reinstall|upgrade|dist-upgrade|full-upgrade|remove|purge|autoremove|build-dep)(?: |$)/,
-  /^(?:yum|dnf) (?:\S+ ){0,8}(?:install|reinstall|localinstall|groupinstall|update|upgrade|downgrade|remove|erase|autoremove|swap)(?: |$)/,
+  /^(?:yum|dnf) (?:\S+ ){0,8}(?:install|reinstall|localinstall|groupinstall|update|upgrade|downgrade|remove|erase|autoremove|swap|distro-sync|module (?:enable|disable|reset))(?: |$)/,
   /^zypper (?:\S+ ){0,8}(?:install|in|update|up|dup|patch|remove|rm)(?: |$)/,
   /^pacman -S[yu]{0,3}(?: |$)/,
 ]);
@@ -145,65 +147,6 @@ function bareSu(command: ShellCommand): Problem[] {
   const message =
     'This starts a shell that ends at once. The lines that follow still run as root, with its groups.';
   return [warning('bare-su', message, "Give it the commands: su - USER -c '…', or a here-document.", line)];
-}
-
-/** Units that start only after cloud-final.service, which is what runs the script. */
-const AFTER_CLOUD_INIT = /^(?:(?:ecs|cloud-final)(?:\.service)?|cloud-init\.target)$/;
-
-/** Files that cloud-init writes after the last script. */
-const END_OF_BOOT = /\/boot-finished$|\/cloud-init\/result\.json$/;
-
-const ECS_AGENT_API = /:51678\//;
-
-function deadlocks(script: ShellScript): Problem[] {
-  const { commands, text } = script;
-  // The script may have taken cloud-final.service out of the unit's `After=`.
-  const reorders = /After=/.test(text) && /ecs\.service/.test(text);
-  // Under Upstart, or in a container that the script starts, the agent does not wait for cloud-init.
-  const startsAgentEarly =
-    reorders || commands.some(({ text }) => /^start ecs|^docker run .{0,2000}ecs-agent/.test(text));
-  const loops = script.nodes.filter(
-    ({ node, place }) =>
-      node.type === 'Word' && place.inLoopCondition && !place.inBackground && END_OF_BOOT.test(node.value),
-  );
-  const waitsForItself = (line: number) =>
-    warning(
-      'boot-deadlock',
-      'This waits for cloud-init to finish, which waits for this script. The boot never ends.',
-      'Remove it: the earlier stages have finished when a script runs.',
-      line,
-    );
-  const blocked = commands.flatMap((command) => {
-    const { name, args, inBackground, wrappers, line, place } = command;
-    if (inBackground || wrappers.includes('timeout')) return [];
-    const starts =
-      args.some((word) => /^(?:start|restart|reload-or-restart)$/.test(word)) ||
-      (args.includes('enable') && args.includes('--now'));
-    const startsUnit =
-      /^(?:systemctl|service)$/.test(name) &&
-      starts &&
-      !args.includes('--no-block') &&
-      !reorders &&
-      args.some((word) => AFTER_CLOUD_INIT.test(word));
-    if (startsUnit) {
-      const message =
-        'This waits for a service that starts only after cloud-init, which waits for this script. The boot never ends.';
-      return warning('boot-deadlock', message, 'Add --no-block to systemctl.', line);
-    }
-    const pollsEcsAgent =
-      name === 'curl' && place.inLoopCondition && args.some((word) => ECS_AGENT_API.test(word));
-    if (pollsEcsAgent && !startsAgentEarly) {
-      const message =
-        'This waits for the ECS agent, which starts only after cloud-init, which waits for this script.';
-      return warning('boot-deadlock', message, 'Wait in a service of its own, or in the background.', line);
-    }
-    const asksIfBooted =
-      (name === 'cloud-init' && args[0] === 'status') ||
-      (name === 'systemctl' && args.includes('is-system-running'));
-    const waits = asksIfBooted && (place.inLoopCondition || args.includes('--wait') || args.includes('-w'));
-    return waits ? waitsForItself(line) : [];
-  });
-  return [...blocked, ...loops.map(({ line }) => waitsForItself(line))];
 }
 
 /** `cfn-signal` at the end of a script that stops at its first failure. */

@@ -10,13 +10,18 @@ const RULE = 'unrendered-template';
 /** Template syntax that no shell accepts. A plain `${VAR}` is shell, and is left alone. */
 const UNRENDERED = anyOf(
   [
-    /\$\{ ?(?:var|local|module|data|each|count|self|path|terraform|(?:aws|random|tls)_\w{1,60})\.[a-z_]/,
+    /\$\{ ?(?:var|local|module|self|(?:aws|random|tls)_\w{1,60})\.[a-z_]/,
+    // Only what Terraform has under these: Filebeat has `${path.config}` and `${data.host}`, and JavaScript anything.
+    /\$\{ ?(?:path\.(?:module|root|cwd)|each\.(?:key|value)|count\.index|terraform\.workspace)\b/,
+    /\$\{ ?data\.(?:[a-z]{2,20}_\w{1,60}|external|http)\.[\w-]{1,80}[.[]/,
     /\$\{ ?(?:coalesce|jsonencode|yamlencode|base64encode|join|indent|file|templatefile)\(/,
-    /%\{~? ?(?:if |for |endif|endfor|else)/,
+    /%\{~? ?(?:if |for |(?:endif|endfor|else) ?~?\})/,
     /\$\{(?:AWS::\w|Token\[)|\{\{resolve:/,
   ],
   'g',
 );
+/** The same, but other programs have it too: Spring has `${local.server.port}`, and the AWS CLI passes `{{resolve:` on. */
+const ALSO_OF_OTHER_PROGRAMS = /^(?:\$\{ ?(?:local\.(?:server|management)|self)\.|\{\{resolve:)/;
 /** The instance data that cloud-init gives to a template. */
 const JINJA_DATA = /\{\{-? ?(?:v1|ds)\.\w/g;
 /** Also the syntax of programs that user data sets up, such as Ansible, so only the simplest use counts. */
@@ -27,23 +32,30 @@ const PLACEHOLDER =
 const SETTING =
   /^(?!final_message|runcmd|bootcmd|write_files)\w{1,60}:.{0,200}(?:\{\{ ?[a-z_]\w* ?\}\}|\$\{\w+\})/gm;
 
+/** A key of a user, or the whole content of a file, that is only a `${name}`. */
+const WHOLE_VALUE =
+  /(?<=authorized.keys:\r?\n {0,20}- ["']?|\bcontent: ["']?)\$\{[a-z][\w-]{0,60}\}["']?\r?$/gm;
+
 /** What a value turns into when the code that builds user data prints it too early, or prints the wrong thing. */
 const PRINTED_OBJECT = anyOf(
   [
+    /Promise \{ <pending> \}|<(?:coroutine object|function) [\w.<>]{1,100} at 0x[\da-f]{4}/,
+    // A Python string with no `f` before it, or a Ruby one in single quotes.
+    /:\/\/\{[a-z_]{1,40}\.[a-z_][\w.]{1,80}\}|=#\{[a-z_][\w.]{1,60}\}/,
     /\[object (?:Object|Promise)\]|<[\w.]{1,200} object at 0x[\da-f]{4}|%![sdv]\(|\{0xc0[\da-f]{6}/,
     /Calling (?:\[to(?:String|JSON)\]|__str__|\[ToString\]) on an \[?Output|Pulumi\.Output`1|com\.pulumi\.core\.\w/,
     /[$#]\{TfToken\[|#\{Token\[|-1\.888\d{6,16}e\+289/,
     /\bOutputImpl ?\{|\bsoftware\.amazon\.awscdk\.[\w.$]{1,200}@[\da-f]{4}|[ =/]\{ ?["']Ref["']: ?["']|[=/]!(?:Ref|GetAtt) /,
-    /:\/\/(?:undefined[/:.]|None[/:])|\.undefined\.amazonaws/,
+    /:\/\/(?:undefined[/:.]|None[/:])|\.undefined\.amazonaws| undefined(?::\/|\.(?:efs|dkr)\.)/,
     /(?:--region |--stack |^(?:export |echo "?)?[A-Z_]{1,60}="?)undefined\b/,
   ],
   'gm',
 );
 
-/** A lower-case `${name}` as a whole single-quoted word or setting, where no shell expands it. */
-const QUOTED_VARIABLE = /[ =]'(?:[A-Z_]{1,60}=)?\$\{([a-z]\w{1,60})\}'/g;
+/** A `${name}` with lower case in it, as a whole single-quoted word or setting, where no shell expands it. */
+const QUOTED_VARIABLE = /[ =]'(?:[A-Z_]{1,60}=)?\$\{([A-Z]{0,4}[a-z]\w{1,60})\}'/g;
 /** The same as a line of an environment file. */
-const ENVIRONMENT_VARIABLE = /^[ \t]{0,40}[A-Z_]{1,60}="?\$\{([a-z]\w{1,60})\}"?\r?$/gm;
+const ENVIRONMENT_VARIABLE = /^[ \t]{0,40}(?:export )?[A-Z_]{1,60}="?\$\{([A-Z]{0,4}[a-z]\w{1,60})\}"?\r?$/gm;
 /** Programs that fill in `${name}` themselves, or hand it to a shell. */
 const EXPANDS_VARIABLES = /\b(?:envsubst|dpkg-query|awk|perl|eval|trap|ssh|alias|replace)\b| -[a-z]{0,4}c '/i;
 
@@ -104,33 +116,54 @@ function printedObject(line: number): Problem {
   );
 }
 
+/** The line up to this offset, without the strings that end before it. */
+const openTextBefore = (text: string, offset: number) =>
+  (
+    text
+      .slice(Math.max(0, offset - 300), offset)
+      .split('\n')
+      .at(-1) ?? ''
+  ).replace(/"[^"]*"|'[^']*'/g, '');
+
+const inComment = (text: string, offset: number) => /^[^"']*\s# /.test(openTextBefore(text, offset));
+const inSingleQuotes = (text: string, offset: number) => /^[^"']*'/.test(openTextBefore(text, offset));
+
 /** Template syntax that was not filled in, in a part of any kind. */
 export function templateProblems(part: Part): Problem[] {
   const { text, kind } = part;
   const lineOf = lineFinder(text);
   const lines = text.split('\n');
   const verbatim = verbatimLines(part);
-  const find = (pattern: RegExp) => {
+  const find = (pattern: RegExp, counts = (_offset: number) => true) => {
     const unescaped = [...text.matchAll(pattern)].filter(
-      ({ index }) => !/[\\$`]/.test(text.charAt(index - 1)),
+      ({ index }) => !/[\\$`]/.test(text.charAt(index - 1)) && !inComment(text, index) && counts(index),
     );
     const numbers = new Set(unescaped.map(({ index }) => lineOf(index)));
     return [...numbers].filter(
       (line) => verbatim.get(line) !== 'template' && !/^\s*#/.test(lines[line - 1] ?? ''),
     );
   };
+  const certain = new Set(
+    find(UNRENDERED, (offset) => {
+      const isShared = ALSO_OF_OTHER_PROGRAMS.test(text.slice(offset, offset + 30));
+      const how = verbatim.get(lineOf(offset));
+      return how === 'written' ? !isShared : !how && !(isShared && inSingleQuotes(text, offset));
+    }),
+  );
   const expressions = find(UNRENDERED).map((line) =>
-    verbatim.has(line) ? quotedExpression(line) : expression(line),
+    certain.has(line) ? expression(line) : quotedExpression(line),
   );
   expressions.push(...find(PRINTED_OBJECT).slice(0, 100).map(printedObject));
   if (kind === 'jinja') return expressions;
   return [
     ...expressions,
-    ...find(JINJA_DATA).map(missingJinjaHeader),
+    ...find(JINJA_DATA)
+      .filter((line) => !/\bcloud-init query\b/.test(lines[line - 1] ?? ''))
+      .map(missingJinjaHeader),
     ...find(PLACEHOLDER).map((line) => placeholder(line)),
     ...[
       ...quotedVariables(part, verbatim),
-      ...(kind === 'cloud-config' ? [...find(SETTING), ...variablesInLists(part)] : []),
+      ...(kind === 'cloud-config' ? [...find(SETTING), ...find(WHOLE_VALUE), ...variablesInLists(part)] : []),
       ...(kind === 'nodeadm' || kind === 'bottlerocket' ? find(DATA_SETTING) : []),
     ].map((line) => placeholder(line)),
   ];

@@ -63,12 +63,18 @@ function ownersBeforeUsers(config: CloudConfig): Problem[] {
   const message =
     'write_files runs before users and groups are made, so this owner does not exist yet, and the module fails.';
   const fix = 'Add defer: true to the file. For a user that runcmd makes, use chown there.';
-  return writtenFiles(config)
-    .filter(
-      ({ fields: { owner, defer } }) =>
-        !defer && typeof owner === 'string' && owner.split(':').some((name) => madeLater.has(name)),
-    )
-    .map(({ at }) => warning('owner-before-user', message, fix, at('owner')?.line));
+  const inHome =
+    'write_files runs before users are made, so it creates this home folder for root, and the user cannot write to it.';
+  const givesHomeBack = asList(settings.runcmd).some((command) => /\bchown\b/.test(toShell(command) ?? ''));
+  return writtenFiles(config).flatMap(({ fields: { owner, defer, path }, at }) => {
+    if (defer) return [];
+    if (typeof owner === 'string' && owner.split(':').some((name) => madeLater.has(name)))
+      return warning('owner-before-user', message, fix, at('owner')?.line);
+    const user = /^\/home\/([^/]+)\//.exec(String(path))?.[1] ?? '';
+    return madeLater.has(user) && !givesHomeBack
+      ? warning('owner-before-user', inHome, fix, at('path')?.line)
+      : [];
+  });
 }
 
 function droppedDefaultUser({ value, positions }: CloudConfig): Problem[] {

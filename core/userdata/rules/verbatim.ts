@@ -5,8 +5,9 @@ import { writtenFiles } from './files.ts';
 /**
  * Why template syntax on a line may be meant as it is.
  * `template`: it goes into a file that another program renders. `quoted`: the script keeps it from the shell.
+ * `written`: it is the content of any other file of `write_files`.
  */
-type Verbatim = 'template' | 'quoted';
+type Verbatim = 'template' | 'quoted' | 'written';
 
 /** Templates, and programs in languages whose strings have a `${…}` of their own. */
 const TEMPLATE_FILE =
@@ -14,6 +15,7 @@ const TEMPLATE_FILE =
 const TEMPLATE_TEXT = anyOf([
   /^\s*(?:resource|variable|module|provider|data|output|source|job) "[\w-]+" ["{]/,
   /^\s*(?:locals|terraform) \{/,
+  /^\s*## ?template: ?jinja/,
   /AWSTemplateFormatVersion|Type"?: "?AWS::/,
 ]);
 
@@ -25,7 +27,9 @@ export function verbatimLines(part: Part): Map<number, Verbatim> {
   const lines = part.text.split('\n');
   const found = new Map<number, Verbatim>();
   const mark = (first: number, count: number, why: Verbatim) => {
-    for (let line = first; line < first + count; line++) found.set(line, why);
+    for (let line = first; line < first + count; line++) {
+      if (why !== 'written' || !found.has(line)) found.set(line, why);
+    }
   };
   const isTemplate = (destination: string, body: string[]) =>
     TEMPLATE_FILE.test(destination) || body.some((line) => TEMPLATE_TEXT.test(line));
@@ -39,7 +43,7 @@ export function verbatimLines(part: Part): Map<number, Verbatim> {
     const position = at('content');
     if (typeof path !== 'string' || typeof content !== 'string' || !position) continue;
     const body = content.trimEnd().split('\n');
-    if (isTemplate(path, body)) mark(position.line, position.literal ? body.length : 1, 'template');
+    mark(position.line, position.literal ? body.length : 1, isTemplate(path, body) ? 'template' : 'written');
   }
   for (const [index, line] of lines.entries()) {
     if (writesQuotedTemplate(line)) found.set(index + 1, 'template');
@@ -51,7 +55,7 @@ export function verbatimLines(part: Part): Map<number, Verbatim> {
 function writesQuotedTemplate(line: string): boolean {
   const unquoted = line.replace(/("[^"]*")|'[^']*'/g, '$1');
   if (unquoted === line || /[$%{]\{/.test(unquoted)) return false;
-  return TEMPLATE_FILE.test(unquoted) || /\b(?:sed|grep)\b/.test(unquoted);
+  return TEMPLATE_FILE.test(unquoted) || /\b(?:sed|grep|node)\b/.test(unquoted);
 }
 
 /** The indexes of the lines that open and close each block. Indentation is ignored, as they may stand in YAML. */

@@ -28,7 +28,7 @@ const VARIABLE = /\$(?:[\w:]{1,80}(?:\.\w{1,40}){0,4}|\{[^}]{1,80}\}|\([$\w:.-]{
 const STRING = /"[^"$`\n]*(?:\$[\w:{}][^"$`\n]*){0,2}"|'[^'\n]*'/;
 /** An argument of a program: a word, a switch, or a flag that is none of PowerShell's operators. */
 const ARGUMENT = anyOf([
-  /\/[a-z]|--[a-z]|[a-z]{3,40}(?:\s|$)/,
+  /\/[a-z]|--[a-z]|[a-z]{3,40}(?:\s|$)|\$[a-z]|"/,
   /-(?![ci]?(?:eq|ne|[gl][te]|(?:not)?(?:like|match|contains|in)|replace|split)\b|(?:join|is|isnot|as|b?(?:and|x?or|not)|sh[lr]|f)\b)[a-z]/,
 ]);
 
@@ -88,8 +88,12 @@ function syntaxProblems(script: string, { mistake }: PowerShellTokens, commands:
     ),
   ];
   const misread = commands.find(
-    ({ text, isSwitchLabel }) =>
-      VALUE_AS_COMMAND.test(text) && !text.includes(STAND_IN) && !isSwitchLabel && !/^\S+ in\b/i.test(text),
+    ({ text, isSwitchLabel, followsBlock }) =>
+      VALUE_AS_COMMAND.test(text) &&
+      !text.includes(STAND_IN) &&
+      !isSwitchLabel &&
+      !followsBlock &&
+      !/^\S+ in\b/i.test(text),
   );
   if (misread)
     return report(
@@ -143,6 +147,26 @@ function doubleDollar({ text, line }: ScriptCommand): Problem[] {
   return [warning('double-dollar', message, 'Write one $.', line)];
 }
 
+/** `Install-Module` asks whether to trust the gallery. */
+function untrustedGallery(commands: ScriptCommand[], script: string): Problem[] {
+  if (/-InstallationPolicy|PSDefaultParameterValues/i.test(script)) return [];
+  const message =
+    'This asks whether to trust the repository. There is no console to answer, so it fails or hangs.';
+  return commands
+    .filter(({ text }) => /^Install-Module /i.test(text) && !/ -Force| @\w/i.test(text))
+    .map(({ line }) => warning('no-assume-yes', message, 'Add -Force.', line));
+}
+
+/** `"{{ name }}"` as a whole argument. In a format string, `{{` is a brace. */
+const templateTags = (commands: ScriptCommand[]): Problem[] =>
+  commands
+    .filter(
+      ({ args, text }) =>
+        args.some((word) => /^\{\{ ?[a-z_][\w.]{0,60} ?\}\}$/.test(word)) &&
+        !/replace| -f |match|like/i.test(text),
+    )
+    .map(({ line }) => placeholder(line));
+
 function unansweredPrompt(script: string): (command: ScriptCommand) => Problem[] {
   const isAnsweredForAll = /allowGlobalConfirmation/i.test(script);
   const message = 'Chocolatey asks for confirmation. There is no console to answer, so it aborts.';
@@ -160,6 +184,8 @@ export function powerShellProblems(script: string, context: ScriptContext): Prob
   return [
     ...syntaxProblems(script, scanned, commands),
     ...placeholders(script, scanned, commands),
+    ...templateTags(commands),
+    ...untrustedGallery(commands, script),
     ...commands.flatMap(doubleDollar),
     ...commands.flatMap(unansweredPrompt(script)),
     ...commandProblems(commands, script, context),

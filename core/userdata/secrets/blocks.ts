@@ -16,7 +16,7 @@ const PRIVATE_KEY = anyOf(
 const KEY_LINE =
   /\r?\n[ \t]*(?:(?:Proc-Type|DEK-Info|Encryption|Comment|\w{1,8}-Lines): .*|\S+)?(?=\r?\n|$)/y;
 /** The variable that takes a here-document: `NAME=$(cat`, `NAME =` or `read NAME`. */
-const TAKES_HEREDOC = /(\w{1,100})(?:="?\$\(cat| ?= ?| )$/;
+const TAKES_HEREDOC = /(?<![\w/.-])(\w{1,100})(?:="?\$\(cat| ?= ?| )$/;
 
 /** Finds secrets that span lines, whose marker may be far from the line that changed. */
 export function blockSecrets(text: string): Span[] {

@@ -54,8 +54,13 @@ function sedSecrets(line: string): Span[] {
   return [...line.matchAll(SED_REPLACEMENT)].flatMap((match) => {
     const [pattern = '', replacement = ''] = match.slice(1).filter(Boolean);
     const namesSecret =
-      /change_?me|key/i.test(pattern) || pattern.match(/[\w-]+/g)?.some((name) => secrecy(name) === 'secret');
-    if (!namesSecret || / (?:yes|no)$/.test(replacement)) return [];
+      /change_?me|key(?!s?File|Auth|Alg|board|map)/i.test(pattern) ||
+      pattern.match(/[\w-]+/g)?.some((name) => secrecy(name) === 'secret');
+    // With only the pattern's own words and variables, it brings in no literal.
+    const added =
+      replacement.replace(/\$\{?(?:[a-z_]{2,60}|[A-Z_]{2,60})\b\}?/g, '').match(/[^\s"',=:;()]+/g) ?? [];
+    const isFilledIn = line.charAt(match.index - 1) === '"' && added.every((word) => pattern.includes(word));
+    if (!namesSecret || isFilledIn || / (?:yes|no)$/.test(replacement)) return [];
     const end = match.index + match[0].length;
     return spanToHide(line, { start: end - replacement.length, end }, 'secret');
   });

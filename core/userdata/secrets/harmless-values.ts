@@ -13,10 +13,14 @@ const REFERENCE = new RegExp(
   `^(?:[\\w-]{1,60}: )?(?:(?:Bearer|Basic|token) )?(?:\\\\?\\$?${VARIABLE.source}|%\\w+%)$`,
 );
 
+/** `$USER:$PASSWORD`, or the flags of a client that hand variables on: `-H X-Token:$TOKEN`. */
+const PASSES_VARIABLES =
+  /^(?:--?[A-Za-z]{1,12} (?:[A-Z][\w-]{1,40}: ?)?)?\$\{?[A-Z_]{1,60}\}?(?::\$\{?[A-Z_]{1,60}\}?)?$/;
+
 /** Values that say where a secret comes from, or that there is none. */
 const HARMLESS = anyOf(
   [
-    /^(?:true|false|yes|no|on|off|null|none|~|random|system|required|optional|\$true|\$false|\$null|-|\[\]|\{\})$/,
+    /^(?:true|false|yes|no|on|off|null|none|~|random|system|required|optional|[01]|\$true|\$false|\$null|-|\[\]|\{\})$/,
     // The name of a method, as in `password_hash = bcrypt`.
     /^(?:md5|sha-?(?:1|256|512)|scram-sha-256|bcrypt|yescrypt|argon2(?:id)?|iam|kerberos|ldap|oidc|saml|(?:en|dis)abled)$/,
     /^(?:instance[-_]?(?:profile|role)|iam[-_]?role|oauth2?|pam_\w{2,12})$/,
@@ -31,7 +35,7 @@ const HARMLESS = anyOf(
     /^HK(?:LM|CU):\\[\w\\ .-]+$/,
     /^\{ ?expire: \w+ ?\}$/,
     // A placeholder for the reader to fill in, or a redirection.
-    /^<[a-z_ -]+>\}?$|^\d?>[&/]/,
+    /^<[a-z_ -]+>\}?$|^(?:your_)?(?:password|secret|token|key)_here$|^\d?>[&/]/,
   ],
   'i',
 );
@@ -52,7 +56,7 @@ const LOCATION = anyOf([
 const SETTING = anyOf(
   [
     /^(?:accept[\w-]*|(?:en|dis)abled?|default|auto|always|never|release|version|origin|key\d)$/,
-    /^(?:basic|digest|ldap|oauth2?|oidc|saml|kerberos|password|token|(?:apache|[al]?gpl|bsd|mpl)[\w.-]*)$/,
+    /^(?:basic|digest|ldap|oauth2?|oidc|saml|kerberos|aws|password|token|(?:apache|[al]?gpl|bsd|mpl)[\w.-]*)$/,
     /^\d+(?:[.,:]\d+)+$/,
   ],
   'i',
@@ -122,7 +126,7 @@ export function spanToHide(
   const bare = isShort ? stripped(value) : value;
   if (!/[^\s"'\\]/.test(value) || (isShort && (HARMLESS.test(value) || PARAMETER_PATH.test(value))))
     return [];
-  if (quote !== "'" && REFERENCE.test(bare)) return [];
+  if (quote !== "'" && (REFERENCE.test(bare) || (isShort && PASSES_VARIABLES.test(bare)))) return [];
   if (secrecy !== 'secret' && PUBLIC_PEM.test(value) && !value.includes('PRIVATE')) return [];
   if (secrecy === 'unlikely') return value.length < 8 || (isShort && isPlain(bare)) ? [] : [{ start, end }];
   if (secrecy === 'weak') return bare.length < 4 || (isShort && isOrdinary(bare)) ? [] : [{ start, end }];

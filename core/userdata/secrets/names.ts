@@ -37,8 +37,8 @@ const ABOUT = anyOf([
   /_(?:file(?:name)?|path|dir|url|uri|name|id|arn|ref|type|ttl|len(?:gth)?|size|user(?:name)?|host|port|region|version)s?$/,
   /_(?:policy|method|mode|source|provider|helper|store|param(?:eter)?|endpoint|timeout|enabled?|required|days|seconds|stdin|prefix|age)$|cert_hash$/,
   /_(?:lifetime|expiry|expiration|interval|algorithm|encryption|plugin|count|limit|location|bucket|folder|header|format|field|label|role|engine|backend|mount|status|complexity|history|maps?)$/,
-  /_(?:policies|audience|issuer|scopes?|realm|rounds|iterations|cost|duration|attempts|retries)$/,
-  /(?:^|_)(?:public|pub|authorized|gpg|tag|s3|kms|object|partition|sort|hash|range|primary|foreign|cache|host|apt|reg|registry|parameter)_keys?$|^ssh_keys$/,
+  /_(?:policies|audience|issuer|scopes?|realm|process|command|rounds|iterations|cost|duration|attempts|retries)$/,
+  /(?:^|_)(?:public|pub|ssm|authorized|gpg|tag|s3|kms|object|partition|sort|hash|range|primary|foreign|cache|host|apt|reg|registry|parameter)_keys?$|^ssh_keys$/,
 ]);
 
 /** Switches, directives and commands that only sound like secrets. */
@@ -93,12 +93,14 @@ const SECRET_FILE = anyOf(
   'i',
 );
 
-const SETTINGS_FILE = /\.(?:conf|cfg|cnf|ini|json|ya?ml|toml|xml|rules|repo|properties)$/;
+const SETTINGS_FILE = /\.(?:conf|cfg|cnf|ini|hcl|json|ya?ml|toml|xml|rules|repo|properties)$/;
 const SECRET_SETTINGS_FILE =
   /(?:pass(?:w(?:or)?ds?)?|secrets?|tokens?|cred(?:ential)?s?|private|cookies?|licen[cs]e|key|auth)\.\w+$/i;
+/** Such as `/etc/default/secrets-agent`: the settings of a program that handles secrets. */
+const NAMES_PROGRAM = /-(?:agent|helper|manager|sync|refresh|rotation|policy|driver)$/;
 const PROGRAM_OR_POLICY_FOLDER = anyOf([
   /\/(?:s?bin|cron\.\w{1,8}|sites-(?:available|enabled))\//,
-  /\/(?:ssh\w{0,8}|sudoers|sysctl|limits|pam|apt\.conf|yum\.repos|logrotate|motd|jail|cloud\.cfg|modprobe|rules)\.d\//,
+  /\/(?:ssh\w{0,8}|sudoers|sysctl|limits|pam|apt\.conf|yum\.repos|logrotate|motd|jail|cloud\.cfg|modprobe|rules|tmpfiles|profile)\.d\//,
   /^\/etc\/(?:security|nginx|httpd|apache2|dovecot)\/.{0,200}\.conf$/,
 ]);
 
@@ -107,7 +109,7 @@ export function isSecretFile(path: string): boolean {
   const name = path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
   if (/\.(?:sh|py|ps1|pub|service|timer|log)$|^\/etc\/passwd$/.test(path)) return false;
   if (/\/\.?secrets?\//.test(path)) return true;
-  if (PROGRAM_OR_POLICY_FOLDER.test(path)) return false;
+  if (PROGRAM_OR_POLICY_FOLDER.test(path) || NAMES_PROGRAM.test(name)) return false;
   // A file of settings is judged line by line, unless its name ends in the secret, as `db-credentials.json` does.
   return (SETTINGS_FILE.test(name) ? SECRET_SETTINGS_FILE : SECRET_FILE).test(name);
 }

@@ -192,7 +192,8 @@ const INTRODUCES_DIRECTIVE = anyOf([
 const PROGRAM = /^(?:(?:ch|ht|smb|vnc|g|mk)?passwd|sshpass|auth)$/;
 
 /** The end of a message that gives a secret away: `… password is x"` or `… password for admin: x"`. */
-const ANNOUNCES_VALUE = /(?:is(?: now| set to)?:?|for [\w.@-]{1,40}(?::| is)) ([^\s"']{4,100})(?=["'])/y;
+const ANNOUNCES_VALUE =
+  /(?:is(?: now| set to)?:?|for [\w.@-]{1,40}(?::| is)) ([^\s"']{4,100})(?=["']|\r?$)/my;
 /** What else such a message says about a secret. */
 const STATE_OF_SECRET =
   /(?:ed|ing|able|ible|[.!])$|^(?:un|in)?(?:set|valid|correct|known|empty|blank|null|ready|wrong|weak|strong|present|absent|mandatory|optional|done|good|fine)$/i;

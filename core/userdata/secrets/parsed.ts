@@ -1,12 +1,8 @@
-import type { Mapping, Value } from '../types.ts';
+import { isEncodedFile } from '../encoded-files.ts';
+import type { Value } from '../types.ts';
 import { asList, isMapping } from '../values.ts';
 import { commandSecrets } from './commands.ts';
 import { describesSecret, isSecretFile, secrecy } from './names.ts';
-
-/** Whether this `write_files` entry holds its content as base64 or gzip. */
-export function isEncodedFile({ content, encoding }: Mapping): boolean {
-  return content instanceof Uint8Array || (typeof encoding === 'string' && /b64|base64|gz/i.test(encoding));
-}
 
 /** YAML may spread one command over several lines, as a list or as folded text. */
 function secretsOfCommand(command: Value): string[] {

@@ -15,7 +15,7 @@ export const READS_PASSWORD = anyOf([
   /\bsecret create\b|\bipa-\w+-install\b|\bsudo -S\b/,
   // Any tool's `login` or `set-password`, after a pipe or before a here-document.
   /\|[^|&;]{1,80}\b(?:login|set-?pass\w*)(?![\w./-])|\b(?:login|set-?pass\w*) [^|<]{0,80}<</,
-  /-stdin\b|--with-token|-fd[ =]0/,
+  /-keystore add\b|-stdin\b|--with-token|-fd[ =]0/,
 ]);
 
 const DECODES = /\bbase64 +-[-dD]|\bxxd -r/;

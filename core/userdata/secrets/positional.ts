@@ -1,7 +1,7 @@
 import { anyOf, inSequence } from '../text.ts';
 import { commandWords, type Word } from './command-words.ts';
 import { spanToHide } from './harmless-values.ts';
-import { CDK_NAME, NAMING_FLAG, snakeCase } from './names.ts';
+import { CDK_NAME, NAMING_FLAG, secrecy, snakeCase } from './names.ts';
 import type { Span } from './span.ts';
 
 /** Everyday programs, whose arguments are packages, files, messages or the names of secrets kept elsewhere. */
@@ -33,7 +33,7 @@ const NAME_LENGTH = 5;
 const USER_FLAG = /^(?:-[uU]|--user(?:name)?)(?:$|[:=])/;
 /** A flag whose value is plainly something else. */
 const DESCRIBING_FLAG =
-  /^--?(?:u|user(?:name)?|name|e?mail|role|groups?|host|port|region|profile|format|output)$/i;
+  /^--?(?:u|user(?:name)?|name|e?mail|role|groups?|host|port|region|profile|format|output|description|fullname)$/i;
 const SCRIPT = /^\.[/\\]|^\/(?:opt|root|tmp)\/|\.(?:sh|py|ps1|bat|cmd)$/;
 const ADMIN = /^(?:admin|administrator|root)$/i;
 const SUBCOMMAND = /^(?:users?|auth|create|add|list|init|update|delete|config|status)$/;
@@ -48,7 +48,12 @@ const LOGICAL_NAME =
 export function positionalSecrets(line: string): Span[] {
   return commandWords(line).flatMap((words) => {
     if (isOrdinary(words)) return [];
-    const suspects = [...afterSecretVerb(words), ...besideUser(words), ...ofScript(words)];
+    const suspects = [
+      ...afterSecretVerb(words),
+      ...afterSecretSetting(words),
+      ...besideUser(words),
+      ...ofScript(words),
+    ];
     return suspects.flatMap((word) => spanToHide(line, word, 'weak'));
   });
 }
@@ -83,19 +88,36 @@ function afterSecretVerb(words: Word[]): Word[] {
   return isLabelled ? words.slice(-1) : [];
 }
 
-/** `tool -u bob -p x`, where the value is not a port. */
+/** `tool set db.password x`, also with `--value` or `-v` before the value. */
+function afterSecretSetting(words: Word[]): Word[] {
+  const verb = words.findIndex(({ text }) => /(?:^|:)(?:set|put|modify|mod|ed|edit)$/.test(text));
+  if (verb < 1) return [];
+  const namesSecret = ({ text }: Word) => /^[\w/][\w./:-]*$/.test(text) && secrecy(text) === 'secret';
+  const name = words.findIndex((word, index) => index > verb && namesSecret(word));
+  const value = words[name + (/^(?:--value|-v)$/.test(words[name + 1]?.text ?? '') ? 2 : 1)];
+  return name > 0 && value && !isFlag(value) ? [value] : [];
+}
+
+/** `tool -u bob -p x` and `tool auth -P x`, where the value is not a port. */
 function besideUser(words: Word[]): Word[] {
-  if (!words.some(({ text }) => USER_FLAG.test(text))) return [];
+  const signsIn = words.slice(0, 3).some(({ text }) => /(?:^|[-_/])(?:auth|enroll|kdb5_util)$/.test(text));
+  if (!signsIn && !words.some(({ text }) => USER_FLAG.test(text))) return [];
   const values = words.flatMap((word, index) => {
     if (/^-p[:=]/.test(word.text)) return { ...word, start: word.start + 3 };
-    return /^-[pPw]$/.test(words[index - 1]?.text ?? '') ? word : [];
+    return (signsIn ? /^-[pPwtk]$/ : /^-[pPw]$/).test(words[index - 1]?.text ?? '') ? word : [];
   });
   return values.filter(({ text }) => !/^-\w+$|^--|^\d{1,5}$/.test(text));
 }
 
 /** `./setup admin x`, `./setup Winter2024` */
 function ofScript(words: Word[]): Word[] {
-  if (!SCRIPT.test(words[0]?.text ?? '')) return [];
+  if (!SCRIPT.test(words[0]?.text ?? '')) {
+    // `tool join example.com admin x`
+    const setsUp = words.slice(0, 2).some(({ text }) => /(?:join|[.-]install|setup)$/.test(text));
+    return setsUp && words.length > 2 && ADMIN.test(words.at(-2)?.text ?? '')
+      ? words.slice(-1).filter((word) => !isFlag(word))
+      : [];
+  }
   return words.filter((word, index) => {
     const previous = words[index - 1];
     if (!previous || isFlag(word)) return false;

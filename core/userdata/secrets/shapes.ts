@@ -34,7 +34,7 @@ const SHAPES: [kind: string | undefined, pattern: RegExp][] = [
   // Two words joined by digits, as people make passwords up. Names such as `fail2ban` and `base64url` do not count.
   [
     undefined,
-    /(?<![^\s"'=:])([A-Za-z][a-z]{3,11}(?!(?:2|4|3[02]|53|64|256|512)[A-Za-z])(?<!ython|ite|ttp)\d{1,4}[A-Za-z][a-z]{3,11})(?![^\s"',;)])/dg,
+    /(?<![^\s"'=:])(?<!--(?:stack|resource|cluster)[ =])([A-Za-z][a-z]{3,11}(?!(?:2|4|3[02]|53|64|256|512)[A-Za-z])(?<!ython|ite|ttp)\d{1,4}[A-Za-z][a-z]{3,11})(?![^\s"',;)])/dg,
   ],
   // `user:password`, in a list of accounts, or on its way to one or into a Basic header.
   [undefined, /(?:users|logins?|accounts)["']?(?:=|: )["']?[\w.@-]{1,60}:(?!\/\/)([^\s"']+)/dgi],

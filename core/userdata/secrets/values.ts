@@ -18,6 +18,8 @@ const FETCHED = inSequence(
 );
 /** A value that starts on the next line, and is found there by its indentation. */
 const OPENS_BLOCK = /[|>][-+\d]{0,2}[ \t]{0,80}(?:#|\r?\n|$)|[[{][ \t]{0,80}\r?\n/y;
+/** A variable, or a placeholder such as WordPress's, in single quotes. */
+const QUOTED_NAME = /'(?:\$\{?(?:[a-z_]{2,60}|[A-Z_]{2,60})\}?|password_here)'(?!')/y;
 const SCHEME = /^(?:Bearer|Basic|token|Splunk|ApiKey) +/i;
 
 /** A command with arguments, a cmdlet, a call or a type's member, a property, or a block. */
@@ -39,6 +41,8 @@ export function readValue(
   // The string ends here, and the value is what is joined to it: `"password="hunter2`.
   if (enclosing && text[at] === enclosing) return readWord(text, at + 1);
   const quoted = readQuoted(text, at);
+  // Inside double quotes, single ones do not keep a variable from being filled in.
+  if (quoted && enclosing === '"' && matchAt(QUOTED_NAME, text, at)) return undefined;
   if (quoted) return quoted;
   const word = readWord(text, at);
   if (!wholeLine && !enclosing && !text.startsWith('$(', at)) return word;

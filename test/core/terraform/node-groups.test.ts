@@ -40,6 +40,25 @@ test('a new node group is tied to its new template by the code', async () => {
   expect((await report(plan)).notes).toMatchObject([{ problems: [{ rule: 'node-group-format' }] }]);
 });
 
+test.each([
+  ['the node group is new', (_, group) => Object.assign(group, { actions: ['create'], before: null })],
+  [
+    'the template loses its image',
+    (template) => Object.assign(template.before, { image_id: 'ami-0a1b2c3d' }),
+  ],
+])('EKS refuses user data that does not change, if %s', async (_, edit) => {
+  const plan = reported('node-group-not-mime');
+  const [template, group] = plan.resource_changes.map(({ change }) => change);
+  template.before.user_data = template.after.user_data;
+  expect(await lintOutcome(plan)).toBe('ok');
+  edit(template, group);
+  expect((await report(plan)).notes).toMatchObject([
+    { kind: 'node-group', problems: [{ rule: 'node-group-format' }] },
+  ]);
+  expect(await lintOutcome(plan)).toBe('found');
+  expect(headline(await review(plan))).not.toContain('could not be linted');
+});
+
 test('a replaced node group loses all its nodes, and needs no instance refresh', async () => {
   const plan = reported('node-group-replaced');
   expect((await report(plan)).changes[1]).toMatchObject({
@@ -83,4 +102,20 @@ test('in Markdown, hosts with the same diff share one', async () => {
   const markdown = toMarkdown(await review(planOf(recorded('in_place'), recorded('elastic'))), String);
   expect(markdown.match(/```diff/g)).toHaveLength(1);
   expect(markdown).toContain('The same diff as for');
+});
+
+test('a sensitive value inside an encoded file keeps the diff from being shown', async () => {
+  const version = (host) =>
+    `#cloud-config\nwrite_files: [{path: /a, encoding: b64, content: ${btoa(`host=${host}\n`)}}]\n`;
+  const change = {
+    actions: ['update'],
+    before: { user_data: version('a') },
+    after: { user_data: version('swordfish') },
+  };
+  const plan = planOf({ address: 'aws_instance.app', type: 'aws_instance', change });
+  expect(await everything(plan)).toContain('+host=swordfish');
+  const configuration = { root_module: { variables: { host: { sensitive: true } } } };
+  expect(
+    await everything({ ...plan, configuration, variables: { host: { value: 'swordfish' } } }),
+  ).not.toContain('swordfish');
 });

@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import { diff } from '../../../core/userdata/diff.ts';
 import { type Content, config, mime, part, read, SCRIPT } from './samples.ts';
@@ -81,4 +82,32 @@ it('hides a secret that only the YAML of a template gives away', async () => {
 it('shows which part moved, even among parts of one kind and size', async () => {
   const parts = ['a: 1', 'a: 2'].map((body) => part('text/cloud-config', config(body)));
   expect((await between(mime(parts), mime(parts.toReversed()))).diff).toMatch(/^-a: 2$/m);
+});
+
+const encodedFile = (text: Content, fields = 'path: /etc/app.conf') =>
+  config(`write_files:\n  - {${fields}, encoding: b64, content: ${Buffer.from(text).toString('base64')}}`);
+
+it.each([(text: string) => text, gzipSync])('shows an encoded file decoded, and masked', async (pack) => {
+  const version = (port: number) => encodedFile(pack(`[db]\npassword = swordfish\nport = ${port}\n`));
+  expect((await between(version(2), version(1))).diff).toContain(
+    '(file /etc/app.conf, decoded)\n@@ -1,3 +1,3 @@\n [db]\n password = [masked]\n-port = 1\n+port = 2',
+  );
+});
+
+it.each([
+  ['swordfish', undefined],
+  ['bob:swordfish\n', undefined],
+  ['two words swordfish', undefined],
+  ['swordfish==', undefined],
+  ['# the key\nswordfish\n', undefined],
+  ['#!/bin/sh\nmysql -pswordfish\n', undefined],
+  ['a=swordfish\n', 'path: /etc/app/token'],
+  ['a=swordfish\n', 'path: /a, permissions: "0600"'],
+  ['a=swordfish\n', 'path: /a, permissions: 0400'],
+  ['a=swordfish\0', undefined],
+])('does not decode the secret in %j (%s)', async (text, fields) => {
+  const [desired, live] = [encodedFile(text, fields), encodedFile('a=1\n')];
+  expect(JSON.stringify([await between(desired, live), await between(live, desired)])).not.toContain(
+    'swordfish',
+  );
 });

@@ -139,3 +139,13 @@ it('names an encoded part, and counts lines within it', async () => {
   expect(problem).toMatchObject({ part: 'part-001', line: 3 });
   expect(RERUN_RULES).toContain(problem.rule);
 });
+
+it.each<[Content, string[]]>([
+  ['Install-WindowsFeature Web-Server\n', []],
+  ['$a = "open\n', ['powershell-syntax']],
+  [Buffer.from('#!/bin/sh\necho caf\xe9\n', 'latin1'), []],
+  ['#!/bin/sh\r\nif true; then\r\n', ['shell-syntax']],
+  ['dnf install -y nginx\n', ['missing-header']],
+])("reads %j as a thin bootstrap's loader does", async (content, rules) => {
+  expect(lint(await read(content), { script: true }).map(({ rule }) => rule)).toEqual(rules);
+});

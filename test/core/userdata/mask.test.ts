@@ -33,6 +33,17 @@ it.each([
   ['mount -o user=a,password=swordfish,vers=3', 'mount -o user=a,password=[masked],vers=3'],
   ['echo "The password is q7w8e9r0t"', 'echo "The password is [masked]"'],
   ['appctl join maple3creek', 'appctl join [masked]'],
+  ['occ config:system:set dbpassword --value swordfish', 'occ config:system:set dbpassword --value [masked]'],
+  ['nmcli con modify a wifi-sec.psk swordfish', 'nmcli con modify a wifi-sec.psk [masked]'],
+  ['agent-auth -m a -P swordfish', 'agent-auth -m a -P [masked]'],
+  ['domainjoin-cli join example.com admin swordfish', 'domainjoin-cli join example.com admin [masked]'],
+  ['echo swordfish | app-keystore add -x a', 'echo [masked] | app-keystore add -x a'],
+  ['unrar x -pswordfish a.rar', 'unrar x -p[masked] a.rar'],
+  ['db2 connect to a user b using swordfish', 'db2 connect to a user b using [masked]'],
+  ['bundle config gems.example.com swordfish', 'bundle config gems.example.com [masked]'],
+  ["create_superuser('a', 'b', 'swordfish')", "create_superuser('a', 'b', '[masked]')"],
+  ['# the root password is swordfish', '# the root password is [masked]'],
+  ['CREDS="$USER:$PASS"', 'CREDS="$USER:$PASS"'],
   ['app --key=swordfish --port 8080', 'app --key=[masked] --port 8080'],
 ])('hides only the secret in %j', (line, shown) => expect(mask(line)).toBe(shown));
 
