@@ -25,6 +25,7 @@ interface LintedFile {
   /** Whether it has an error, ignored or not. */
   fails: boolean;
   isTemplate?: boolean;
+  isScript?: boolean;
 }
 
 /** Checks files of user data. One that cannot be read does not keep the others from being checked. */
@@ -65,7 +66,7 @@ async function lintFile(
   ignored: ReadonlySet<string>,
 ): Promise<LintedFile> {
   const bytes = await readInput(path);
-  const options = { sizeLimit: !script };
+  const options = { script };
   const rendered = template ? await lintTemplate(bytes, options) : undefined;
   const data = rendered?.data ?? (await decode(bytes));
   const found = rendered?.problems ?? lintUserData(data, options);
@@ -75,6 +76,7 @@ async function lintFile(
     data,
     fails,
     isTemplate: template,
+    isScript: script,
     problems: found.filter(({ rule }) => !ignored.has(rule)),
   };
 }
@@ -128,6 +130,8 @@ function summary(files: LintedFile[], only: LintedFile | undefined): string {
   });
   const total = problems.length === 0 ? 'No problems' : `\n${counts.join(', ')}`;
   if (!only) return `${total} in ${counted(files.length, 'file')}.`;
+  // A thin bootstrap's script runs when its loader does.
+  if (only.isScript && only.data.format === 'unknown') return `${total}.`;
   // After an error, "It runs once" would read as if it will. A template's header may come from an expression.
   const misleads = timing(only.data) === 'never' ? only.isTemplate && !only.fails : only.fails;
   return misleads ? `${total}.` : `${total}. ${describeTiming(only.data)}`;

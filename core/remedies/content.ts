@@ -11,7 +11,7 @@ import { loadContent } from '../store/contents.ts';
 import type { Service } from '../store/service.ts';
 import { decode } from '../userdata/decode.ts';
 import { sha256 } from '../userdata/hash.ts';
-import type { Problem } from '../userdata/lint.ts';
+import type * as Lint from '../userdata/lint.ts';
 import { timing } from '../userdata/timing.ts';
 import type { UserData } from '../userdata/types.ts';
 import type { Refusal } from './interface.ts';
@@ -44,15 +44,16 @@ function flawOf(
   desired: UserData,
   subject: Subject,
   { platform, sensitive }: HostFacts,
-  lint: (data: UserData) => Problem[],
+  { lint, lintScript }: typeof Lint,
 ): string | undefined {
   if (desired.format === 'empty') return EMPTY;
-  // No boot agent reads a thin bootstrap's script. Whether it can be run is for the plan to say.
-  if (subject === 'script') return undefined;
-  const error = lint(desired).find(({ severity }) => severity === 'error');
+  const problems = subject === 'script' ? lintScript(desired.bytes, platform) : lint(desired);
+  const error = problems.find(({ severity }) => severity === 'error');
   if (error && sensitive)
     return `The desired version is invalid (${error.rule}). ${WITHHELD_LINT.message} ${WITHHELD_LINT.fix}`;
   if (error) return `The desired version is invalid. ${error.message} ${error.fix}`;
+  // No boot agent reads a thin bootstrap's script. Whether it suits the platform is for the plan to say.
+  if (subject === 'script') return undefined;
   const isForWindows = WINDOWS_FORMATS.includes(desired.format);
   if (isForWindows === (platform === 'windows')) return undefined;
   const [meant, actual] = isForWindows ? ['Windows', 'Linux'] : ['Linux', 'Windows'];
@@ -104,7 +105,7 @@ export function contentReader(service: Service): ContentReader {
     async ({ desiredHash, subject, ...host }: Wanted & HostFacts) => {
       const desired = await load(desiredHash);
       // The lint and its parsers are a tenth of a function's code, and most invocations need none of it.
-      const { lint } = await import('../userdata/lint.ts');
+      const lint = await import('../userdata/lint.ts');
       return inTime(desired, () => flawOf(desired, subject, host, lint), TOO_SLOW);
     },
     { getCacheKey: (key) => [key.desiredHash, key.subject, key.platform, key.sensitive].join(' ') },

@@ -30,6 +30,10 @@ it('lifts the 16 KB limit for a fetched script', () => {
   expect(runOffline(['lint', '-', '--script'], large).status).toBe(0);
 });
 
+it("takes plain PowerShell as a thin bootstrap's script", () => {
+  expect(runOffline(['lint', '-', '--script'], 'Start-Service W3SVC\n').stdout).toBe('No problems.\n');
+});
+
 const folder = mkdtempSync(join(tmpdir(), 'userdata-drift-lint-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 const FILES = {

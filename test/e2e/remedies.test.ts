@@ -73,6 +73,13 @@ describe('run', () => {
     await t.finish(approval.id);
 
     expect([remedy, sb.guests.read(id, 'runs'), await t.status(id)]).toEqual(['run', 'second\n', 'in-sync']);
+
+    // The shell would run it as far as the mistake.
+    await t.publish('thin', '#!/bin/sh\necho third\nif true; then\n');
+    expect(await sb.cli(['approve', id])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('syntax error'),
+    });
   });
 
   it('finds a command whose response was lost, and does not send it again', async () => {
