@@ -1,5 +1,6 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { UserError } from '../../core/model/errors.ts';
+import { SECOND } from '../../core/model/time.ts';
 import type { ReviewOptions } from '../../core/terraform/content-review.ts';
 import { parseFailOn, planOutcome } from '../../core/terraform/fail-on.ts';
 import { toMarkdown } from '../../core/terraform/markdown.ts';
@@ -31,6 +32,10 @@ interface PlanOptions extends ReportOptions, Partial<TerraformOptions> {
 /** A JavaScript string ends at 512 MiB. */
 const MAX_PLAN_BYTES = 400 * 2 ** 20;
 
+/** Some CI runners leave standard input open, and never write to it. */
+const WAITING = 'Waiting for a plan on standard input. To have one made instead, add </dev/null.';
+const HINT_AFTER = 10 * SECOND;
+
 async function reviewInput(
   file: string | undefined,
   options: PlanOptions,
@@ -41,7 +46,13 @@ async function reviewInput(
   if (hasNoInput && terraform === undefined) {
     throw new UserError('Name a file, or pipe a plan in: terraform show -json tfplan | userdata-drift plan');
   }
-  const text = hasNoInput ? '' : legacyHookDecode(await readInput(file ?? '-', MAX_PLAN_BYTES));
+  const hint =
+    file === undefined && terraform !== undefined
+      ? setTimeout(console.error, HINT_AFTER, WAITING).unref()
+      : undefined;
+  const bytes = hasNoInput ? Buffer.of() : await readInput(file ?? '-', MAX_PLAN_BYTES);
+  clearTimeout(hint);
+  const text = legacyHookDecode(bytes);
   if (terraform === undefined) {
     const parsed = parsePlan(text);
     return { parsed, review: await reviewPlan(parsed, settings) };

@@ -1,4 +1,5 @@
 import { keyBy, partition, sortBy, uniq } from 'es-toolkit';
+import { describeGroup } from '../../core/aws/groups.ts';
 import { createResolver, type Resolution, type Resolver } from '../../core/desired/resolver.ts';
 import { UserError } from '../../core/model/errors.ts';
 import type { Instance } from '../../core/model/instance.ts';
@@ -8,6 +9,7 @@ import type { RenderedResource, WantedUserData } from '../../core/terraform/rend
 import { holdsSecret } from '../../core/terraform/secrets.ts';
 import type { UserData } from '../../core/userdata/types.ts';
 import { chosenRegion } from '../support/connect.ts';
+import { explain } from '../support/explain.ts';
 import type { ScanTargets } from '../support/scan-fleet.ts';
 import type { ScanRequest } from '../support/scan-report.ts';
 import { listInstances, scanAccess } from '../support/scan-targets.ts';
@@ -54,7 +56,8 @@ async function findInRegion(region: string, resources: RenderedResource[], { ids
     const wanted = resource.wantedByType.get(instance.instanceType ?? '') ?? resource.wanted;
     found.push({ instance, resource, wanted, resolution: await resolve(resource, wanted, resolver) });
   }
-  return { region, found, liveIds: live.map(({ instanceId }) => instanceId), failure };
+  const liveIds = live.map(({ instanceId }) => instanceId);
+  return { region, found, liveIds, liveGroups: live.map(({ groupName }) => groupName), failure };
 }
 
 /** The Regions that the state names. Where it names none, as for a Spot request under provider 5, the caller's too. */
@@ -63,6 +66,18 @@ async function regionsOf(resources: RenderedResource[], chosen: string[]): Promi
   const isComplete = resources.every(({ region }) => region);
   if (chosen.length > 0) return chosen.filter((region) => !isComplete || named.includes(region));
   return isComplete ? named : uniq([...named, await chosenRegion({})]);
+}
+
+/** A group that has no member is either empty or not there at all, as with another account's credentials. */
+async function whyNoMembers({ address, id, region }: RenderedResource): Promise<string[]> {
+  try {
+    if (!region || (await describeGroup({ region }, id))) return [];
+    return [
+      `${address} (${id}) is in the state, but is not live in ${region}. Apply if it was deleted, or use credentials for its account.`,
+    ];
+  } catch (error) {
+    return [`No member of ${address} was found. ${explain(error, 'autoscaling:DescribeAutoScalingGroups')}`];
+  }
 }
 
 /** Finds the live instances of a rendered state. */
@@ -81,6 +96,8 @@ export async function findLive(rendering: Rendering, narrowing = EVERYTHING): Pr
   const [failed, listed] = partition(results, ({ failure }) => failure !== undefined);
   const liveIds = new Set(listed.flatMap((result) => result.liveIds));
   const expected = ids.length > 0 ? [] : uniq(listed.flatMap(({ region }) => mayBeIn(region)));
+  const liveGroups = new Set(listed.flatMap((result) => result.liveGroups));
+  const memberless = expected.filter(({ kind, id }) => kind === 'group' && !liveGroups.has(id));
   const gaps = [
     ...failed.map(({ region, failure }) => `${region} was not scanned. ${failure}`),
     ...ids
@@ -92,6 +109,7 @@ export async function findLive(rendering: Rendering, narrowing = EVERYTHING): Pr
         ({ address, id, region }) =>
           `${address} (${id}) is in the state, but is not live in ${region ?? regions.join(' or ')}. Apply if it was terminated, or use credentials for its account.`,
       ),
+    ...(await Promise.all(memberless.map(whyNoMembers))).flat(),
     ...withoutId.map(
       ({ address }) =>
         `The state has no instance id for ${address}. Run "${program.command} apply -refresh-only".`,

@@ -6,10 +6,12 @@ import { isDesired } from '../../core/model/knowledge.ts';
 import type { ReviewOptions } from '../../core/terraform/content-review.ts';
 import { type Plan, parsePlan } from '../../core/terraform/plan.ts';
 import { adviceFor } from '../../core/terraform/render/advice.ts';
+import { blocksInUserData } from '../../core/terraform/render/dependencies.ts';
 import { catchesUp, sensitiveAddresses, strangersIn } from '../../core/terraform/render/left-behind.ts';
 import type { TerraformOptions } from '../../core/terraform/render/project.ts';
 import { type Rendering, render } from '../../core/terraform/render/render.ts';
 import { planInScratch } from '../../core/terraform/render/scratch-plan.ts';
+import { blockOf } from '../../core/terraform/resource.ts';
 import { reviewPlan } from '../../core/terraform/review.ts';
 import type { PlanNote, Review } from '../../core/terraform/types.ts';
 import { warn } from '../support/connect.ts';
@@ -62,7 +64,12 @@ export async function reviewWithCode(
   const { plan, rendering } = await withProject(options, async (project) => {
     const plan = given ?? parsePlan((await planInScratch(project, { probes: 'none' })).json);
     const values = mapValues(plan.variables ?? {}, ({ value }) => value);
-    return { plan, rendering: await render(project, { probes: 'after-apply', values }) };
+    // A -replace is repeated only where user data depends on it, since it also puts off data sources behind a depends_on.
+    const used = blocksInUserData(project.configuration);
+    const replaced = plan.resource_changes
+      .filter((each) => each.action_reason === 'replace_by_request' && used.has(blockOf(each)))
+      .map(({ address }) => address);
+    return { plan, rendering: await render(project, { probes: 'after-apply', values, replaced }) };
   });
   const [stranger] = strangersIn(plan, rendering.resources);
   if (stranger) {

@@ -20,6 +20,12 @@ export async function lintNewContent(
   { sets }: Bindings,
 ): Promise<SharedProblem[]> {
   const byHash = new Map<string, Problem[]>();
+  // A new instance at such an address is sensitive too.
+  const sensitiveAddresses = new Set(
+    sets.flatMap(({ body }) =>
+      Object.values(body.bindings).flatMap((each) => (each.sensitive ? each.address : [])),
+    ),
+  );
   const found: { address: string; problem: Problem }[] = [];
   for (const { id, address, wanted } of instances) {
     if (!('bytes' in wanted) || wanted.bytes.length === 0) continue;
@@ -28,7 +34,8 @@ export async function lintNewContent(
     if (bound.some((binding) => binding.hash === hash)) continue;
     const problems = byHash.get(hash) ?? lint(await decode(wanted.bytes));
     byHash.set(hash, problems);
-    const isSensitive = wanted.sensitive || bound.some(({ sensitive }) => sensitive);
+    const isSensitive =
+      wanted.sensitive || sensitiveAddresses.has(address) || bound.some(({ sensitive }) => sensitive);
     for (const problem of problems) {
       const { rule, severity } = problem;
       found.push({ address, problem: isSensitive ? { rule, severity, ...WITHHELD_LINT } : problem });

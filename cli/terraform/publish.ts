@@ -5,7 +5,12 @@ import { readBindings } from '../../core/desired/bindings.ts';
 import { counted } from '../../core/model/plural.ts';
 import type { Service } from '../../core/store/service.ts';
 import { applyCommand } from '../../core/terraform/render/advice.ts';
-import { asColleaguesRunIt, stateIdentity, stateName } from '../../core/terraform/render/identity.ts';
+import {
+  asColleaguesRunIt,
+  pathInRepository,
+  stateIdentity,
+  stateName,
+} from '../../core/terraform/render/identity.ts';
 import type { TerraformOptions } from '../../core/terraform/render/project.ts';
 import { render, requireInstances } from '../../core/terraform/render/render.ts';
 import { hasSensitiveUserData, type RenderedResource } from '../../core/terraform/render/resources.ts';
@@ -17,6 +22,7 @@ import { oneLine } from '../support/table.ts';
 import { printJson } from '../support/terminal.ts';
 import { withProject } from './open.ts';
 import { lintNewContent } from './publish-lint.ts';
+import { withStoredSecrets } from './stored-secrets.ts';
 
 interface PublishCodeOptions extends AwsOptions, TerraformOptions {
   release?: string;
@@ -81,7 +87,10 @@ export async function publishFromCode(options: PublishCodeOptions): Promise<Exit
   }));
   const { project, resources } = rendering;
   const [groups, declared] = partition(resources, ({ kind }) => kind === 'group');
-  const [instances, withoutId] = partition(declared, ({ id }) => id !== '');
+  const [withId, withoutId] = partition(declared, ({ id }) => id !== '');
+  const { deployment } = service;
+  const bindings = await readBindings(deployment, deployment.bucket);
+  const instances = await withStoredSecrets(withId, rendering.secrets, bindings);
   const unrendered = [
     ...warningsAbout(instances, problemOf),
     ...warningsAbout(withoutId, () => 'The state has no instance id for it. Run "apply -refresh-only".'),
@@ -93,8 +102,7 @@ export async function publishFromCode(options: PublishCodeOptions): Promise<Exit
 
   for (const warning of warnings) warn(warning);
 
-  const { deployment } = service;
-  const problems = await lintNewContent(instances, await readBindings(deployment, deployment.bucket));
+  const problems = await lintNewContent(instances, bindings);
   for (const problem of problems) console.error(formatProblem(nameSome(problem.addresses), problem));
   if (!options.force && problems.some(({ severity }) => severity === 'error')) {
     console.error(
@@ -109,9 +117,11 @@ export async function publishFromCode(options: PublishCodeOptions): Promise<Exit
     state,
     name: stateName(project),
     folder: shared.folder,
+    isInRepository: pathInRepository(project) !== undefined,
     workspace: project.workspace,
     applyCommand: applyCommand(shared),
     claims: instances.map((instance) => ({ ...instance, instanceId: instance.id })),
+    groups: groups.map(({ id }) => id),
     sensitiveGroups: groups.filter(hasSensitiveUserData).map(({ id }) => id),
     release: options.release || undefined,
     publishedBy: (await readCaller(deployment)).arn,

@@ -2,6 +2,7 @@ import { isDrift } from '../../core/model/status.ts';
 import { adviceFor } from '../../core/terraform/render/advice.ts';
 import type { TerraformOptions } from '../../core/terraform/render/project.ts';
 import { render, requireInstances } from '../../core/terraform/render/render.ts';
+import { decode } from '../../core/userdata/decode.ts';
 import { scanFleet } from '../support/scan-fleet.ts';
 import {
   differenceOf,
@@ -22,10 +23,16 @@ export async function scanAgainstCode(options: TerraformOptions, request: ScanRe
   const fleet = await findLive(rendering, request);
   const { scanned, warnings } = await scanFleet(fleet, {
     // Bindings, where there are any, remember that an earlier version was sensitive.
-    access: await scanAccess(fleet.listings, { bucket: request.bucket, readsBindings: request.withDiffs }),
+    access: await scanAccess(fleet.listings, {
+      bucket: request.bucket,
+      readsBindings: request.withDiffs || request.boot,
+    }),
     readsPerSecond: request.readsPerSecond,
     boot: request.boot,
     overrideFor: (instance) => fleet.managed(instance).resolution,
+    // A failed boot is explained with the lint of what the instance stores.
+    isSensitiveInCode: async (instance, stored) =>
+      request.boot && sensitiveTest(rendering, fleet.managed(instance))([await decode(stored)]),
   });
 
   const reports: ScanReport[] = [];

@@ -48,6 +48,8 @@ export interface Surroundings {
   keepsBaseline: boolean;
   /** A desired version that takes the place of the instance's own source. */
   override?(instance: Instance): Resolution | undefined;
+  /** Whether the code behind `override` makes an instance sensitive, given the user data that it stores. */
+  isSensitiveInCode?: ((instance: Instance, stored: Uint8Array) => Promise<boolean>) | undefined;
 }
 
 export interface GatherContext extends Surroundings {

@@ -31,6 +31,7 @@ export interface ScanOptions {
   override?: Resolved;
   /** Takes the place of one instance's source, and of `override`. */
   overrideFor?: Surroundings['override'];
+  isSensitiveInCode?: Surroundings['isSensitiveInCode'];
   access: Access;
   readsPerSecond: number;
   /** Also read each instance's console, and judge its first boot. */
@@ -50,6 +51,7 @@ export function scanInstances(scope: Scope, instances: Instance[], options: Scan
     consoles: options.boot ? { pace: createPace(options.readsPerSecond) } : undefined,
     keepsBaseline: false,
     override: (instance) => options.overrideFor?.(instance) ?? options.override,
+    isSensitiveInCode: options.isSensitiveInCode,
   };
   const trail = once(async () => {
     const { byInstance, problem } = await lookUpWrites(scope, Date.now() - TRAIL_MEMORY);

@@ -36,10 +36,13 @@ async function hasSensitiveVersion(
 export async function withSensitivity(
   knowledge: Knowledge,
   sources: Record<Subject, Resolution | undefined>,
-  { instance, resolver, previous }: GatherContext,
+  { instance, resolver, previous, library, isSensitiveInCode }: GatherContext,
 ): Promise<Knowledge> {
   if (facts.read(knowledge) === true) return knowledge;
   if (isMarkedSensitive(await resolver.bindings(), instance)) return facts.write(knowledge, true);
+  const { stored } = knowledge;
+  if (stored && (await isSensitiveInCode?.(instance, await library.bytesOf(stored.hash))))
+    return facts.write(knowledge, true);
   const answers = await Promise.allSettled(
     subjectSchema.options.map((subject) =>
       hasSensitiveVersion(sources[subject], subject, previous.knowledge),

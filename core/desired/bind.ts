@@ -115,9 +115,14 @@ function refuseTakeover(takenOver: Claim[], own: StateSet | undefined, others: S
   );
 }
 
-/** What a set says, as opposed to how this run reached the folder, which alone is no reason to write. */
-const substanceOf = (body: WholeSet | undefined): unknown =>
-  body && !isEmpty(body) ? asStored(omit(body, ['folder', 'applyCommand'])) : undefined;
+/**
+ * What a set says, as opposed to how this run reached the folder, which alone is no reason to write. A folder that
+ * has moved in its repository is one, since advice names it.
+ */
+function substanceOf(body: WholeSet | undefined, { isInRepository }: BindRequest): unknown {
+  if (!body || isEmpty(body)) return undefined;
+  return asStored(omit(body, isInRepository ? ['applyCommand'] : ['folder', 'applyCommand']));
+}
 
 /** One try. `written` is called with each result that reaches the bucket, since a later try then finds nothing to do. */
 async function tryToBind(
@@ -134,7 +139,7 @@ async function tryToBind(
   const idsOf = (claims: Claim[]) => claims.map(({ instanceId }) => instanceId);
   const result = {
     source: BOUND_PREFIX + name,
-    written: !isEqual(substanceOf(body), substanceOf(own?.body)),
+    written: !isEqual(substanceOf(body, request), substanceOf(own?.body, request)),
     release: changed.length > 0 ? release : undefined,
     changed: idsOf(changed),
     dropped,

@@ -1,5 +1,5 @@
 // Works out a state's next set of bindings from what its code asks for. Pure.
-import { isEqual, union, uniqBy } from 'es-toolkit';
+import { intersection, isEqual, union, uniqBy } from 'es-toolkit';
 import { nameFromArn } from '../aws/identity.ts';
 import type { Replacement } from '../model/knowledge.ts';
 import { isoTime } from '../model/time.ts';
@@ -23,6 +23,8 @@ export interface BindRequest {
   state: string;
   /** As a colleague would name it: from the top of the repository. */
   folder: string;
+  /** Outside a repository, `folder` depends on where the command was run. */
+  isInRepository?: boolean | undefined;
   workspace: string;
   /** For a new set, by default the folder and the workspace. A set keeps its first name, since rules name it. */
   name?: string | undefined;
@@ -30,7 +32,9 @@ export interface BindRequest {
   applyCommand: string;
   /** All of the state's instances. One that is left out loses its binding. */
   claims: Claim[];
-  /** The names of the state's Auto Scaling groups whose user data is sensitive. */
+  /** The names of the state's Auto Scaling groups. */
+  groups?: string[] | undefined;
+  /** Those whose user data is sensitive now. One stays so for as long as it is in the state. */
   sensitiveGroups?: string[] | undefined;
   /** Names the instances that change. By default, the set's name and the time. */
   release?: string | undefined;
@@ -130,7 +134,10 @@ export function draftSet(request: BindRequest, own: StateSet | undefined, others
     bindings[instanceId] = { ...(kept ?? version), ...describe(claim), sensitive };
   }
 
-  const sensitiveGroups = request.sensitiveGroups?.toSorted() ?? [];
+  const sensitiveGroups = union(
+    request.sensitiveGroups ?? [],
+    intersection(own?.body.sensitiveGroups ?? [], request.groups ?? []),
+  ).toSorted();
   const body = {
     ...own?.body,
     state,

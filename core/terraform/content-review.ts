@@ -9,7 +9,7 @@ import { nodeGroupProblems } from './node-groups.ts';
 import type { Plan, Resource } from './plan.ts';
 import type { RelatedResources } from './related-resources.ts';
 import { isNodeGroup, isSensitive } from './resource.ts';
-import { holdsSecret, secretsOf } from './secrets.ts';
+import { holdsSecret, labelledSensitive, secretsOf } from './secrets.ts';
 import type { ContentReview } from './types.ts';
 
 /** Gives `undefined` when the resource's content stays the same. */
@@ -58,6 +58,8 @@ export function contentReviewer(
   { workLimit = WORK_LIMIT, ignored, sensitive, rendered }: ReviewOptions,
 ): ContentReviewer {
   const secrets = once(() => secretsOf(plan));
+  const sidesOf = ({ change }: Resource) => [change.before, change.after];
+  const isLabelled = labelledSensitive(plan.resource_changes.flatMap(sidesOf));
   const knownContent = once(() => contentByHash(plan, rendered));
   const reviews = new Map<string, ContentReview>();
   /** How each planned content is packaged, by SHA-1. */
@@ -105,6 +107,7 @@ export function contentReviewer(
     if (after && after.sha1 === before.sha1) return undefined;
     const isMarked =
       sensitive?.has(resource.address) ||
+      sidesOf(resource).some(isLabelled) ||
       contentAttributes(resource).some((name) => isSensitive(resource, name));
     const key = [resource.type, isMarked, before.sha1, after?.sha1].join();
     if (work > workLimit && !reviews.has(key)) return { diff: '', problems: [], withheld: 'skipped' };

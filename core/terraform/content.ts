@@ -18,7 +18,7 @@ export interface Content {
   bytes?: Uint8Array;
 }
 
-const sha1 = (bytes: Uint8Array) => createHash('sha1').update(bytes).digest('hex');
+export const sha1 = (bytes: Uint8Array) => createHash('sha1').update(bytes).digest('hex');
 
 const fromBytes = (bytes: Uint8Array): Content => ({ sha1: sha1(bytes), bytes });
 
@@ -34,7 +34,7 @@ export function bytesOfArgument(value: string): Uint8Array {
 const fromString = (value: string): Content => fromBytes(bytesOfArgument(value));
 
 /** A SHA-1 is also well-formed base64, and must not be decoded as such. */
-const isHash = (value: string) => /^[0-9a-f]{40}$/.test(value);
+export const isHash = (value: string) => /^[0-9a-f]{40}$/.test(value);
 
 function fromAttribute(value: string): Content {
   if (!isHash(value)) return fromString(value);

@@ -1,6 +1,8 @@
 // The values that Terraform marks sensitive. A value loses its mark when it passes through a data source such as
 // `cloudinit_config`, so user data is also searched for the values themselves.
 import { omit, uniq } from 'es-toolkit';
+import { BUCKET_PREFIXES } from '../model/deployment.ts';
+import { TAGS } from '../model/tags.ts';
 import { encodedFiles } from '../userdata/encoded-files.ts';
 import type { UserData } from '../userdata/types.ts';
 import type { Attributes, Plan } from './plan.ts';
@@ -49,6 +51,19 @@ export function secretsOf(plan: Plan): string[] {
     ...markedInState(valueAt(plan.prior_state, 'values.root_module')),
     ...plan.resource_changes.flatMap(({ change }) => markedInResource(change.after, change.after_sensitive)),
   ]);
+}
+
+/**
+ * Given the attributes of every resource, tells whether those of one are a version that the module labels sensitive,
+ * or are an instance's that follows one. The module's `sensitive` input puts no mark on anything.
+ */
+export function labelledSensitive(everyResource: unknown[]): (attributes: unknown) => boolean {
+  const labelled = everyResource.filter((each) => valueAt(each, 'metadata.sensitive') === 'true');
+  const keys = new Set(labelled.flatMap((each) => valueAt(each, 'key') ?? []));
+  return (attributes) =>
+    keys.has(
+      valueAt(attributes, 'key') ?? BUCKET_PREFIXES.desired + valueAt(attributes, `tags.${TAGS.desired}`),
+    );
 }
 
 /** The text of user data and of everything packed in it. */

@@ -377,6 +377,17 @@ describe('decisions and remedies', () => {
     expect(stdout).toContain('aws_instance.db, in advised, workspace blue');
     expect(stdout).not.toContain('-replace');
   });
+
+  it('a state answers to its name in filters, and keeps it when its folder moves, which advice follows', async () => {
+    const id = await launch('moved');
+    const wishes = { [id]: script('moved2') };
+    const options = { state: 'moved', isInRepository: true };
+    const { source } = await bind('before', wishes, options);
+    expect(await bind('after', wishes, options)).toMatchObject({ source, written: true, changed: [] });
+    expect((await sb.cli(['show', id])).stdout).toContain('terraform -chdir=after apply -replace');
+    const { snoozed } = (await sb.cli(['snooze', '--source', source, '--for', '1h', '--json'])).json();
+    expect(snoozed).toEqual([id]);
+  });
 });
 
 describe('what Terraform marks sensitive', () => {
@@ -409,6 +420,9 @@ describe('what Terraform marks sensitive', () => {
     const late = await launch(`${SECRET}-3`, { tags: tagged('once-secret') });
     await sb.advance(MINUTE);
     await expectWithheld(late);
+    const compared = await sb.cli(['scan', late, '--desired', '-', '--diff'], { input: script('any') });
+    expect(compared.stdout).toContain('Terraform marks this user data sensitive');
+    expect(compared.stdout).not.toContain(SECRET);
 
     await t.publish('tag-wins', withSecret(4));
     const byTag = await launch(`${SECRET}-4`, { tags: tagged('tag-wins') });
@@ -425,6 +439,11 @@ describe('what Terraform marks sensitive', () => {
     await sb.advance(MINUTE);
     await expectWithheld(byTag);
     await expectWithheld(member);
+
+    // The code drops the secret, which the member still stores. A scan has no row to remember that.
+    await bind('mixed', { [byTag]: withSecret(4) }, { groups: ['secret'] });
+    const { instances } = (await sb.cli(['scan', member, '--diff', '--json'])).json();
+    expect(instances).toMatchObject([{ status: 'outdated', withheld: 'sensitive' }]);
   });
 
   it('leaves the message of an edit that closes as it becomes sensitive', async () => {

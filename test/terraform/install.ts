@@ -29,6 +29,9 @@ function install(packages: string[]): string {
 export const programFolder = () =>
   join(install(['opentofu=1.11', 'terraform=1.15', 'terragrunt=1.0']), 'bin');
 
+/** Terraform from before `issensitive()`. */
+export const oldTerraform = () => join(install(['terraform=1.5']), 'bin/terraform');
+
 /** The folder that holds a provider's executable. */
 export function providerFolder(name: 'aws' | 'cloudinit', awsVersion = PROVIDER): string {
   const version = name === 'aws' ? (TESTED_VERSIONS[awsVersion] ?? awsVersion) : '2.4';
@@ -39,6 +42,7 @@ export function providerFolder(name: 'aws' | 'cloudinit', awsVersion = PROVIDER)
 /** The suite's global setup. It runs before any test file, so no two of them install at once. */
 export function setup(): void {
   programFolder();
+  oldTerraform();
   providerFolder('cloudinit');
   for (const version of [PROVIDER, ...Object.keys(TESTED_VERSIONS)]) providerFolder('aws', version);
 }

@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: Terraform templates
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
@@ -13,8 +14,9 @@ import {
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { AutoScalingClient, DeleteAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
 import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
-import { range } from 'es-toolkit';
+import { mapValues, range } from 'es-toolkit';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { byAddress, startAccount } from './account.ts';
 import { projectPath, providerFolder } from './install.ts';
@@ -154,6 +156,70 @@ test('an initialized folder is read with the program that initialized it, while 
   expect(stdout).toContain('  tofu apply -replace=aws_instance.web\n');
   expect(exitCode).toBe(1);
   expect(account.world.gateway.calls.filter(({ action }) => /^(Put|Delete|Create)/.test(action))).toEqual([]);
+});
+
+test("a plan's -replace is no clean bill for an instance whose user data names the replaced one", async () => {
+  const tofu = project({ 'main.tf': instance('db', '1') + instance('web', 'aws_instance.db.private_ip') });
+  await tofu.apply({});
+  const input = await tofu.plan({}, ['-replace=aws_instance.db']);
+  const args = ['plan', '--terraform', '.', '--binary', 'tofu', '--fail-on', 'outdated', '--json'];
+  const result = await account.cli(tofu, args, { input });
+  expect(result.json().notes).toMatchObject([
+    {
+      address: 'aws_instance.web',
+      kind: 'unknown',
+      summary: expect.stringContaining('uses aws_instance.db'),
+    },
+  ]);
+  expect(result.code).toBe(2);
+});
+
+test('a group that is not live is no clean fleet, and an empty one is', async () => {
+  const tofu = project({
+    'main.tf': `resource "aws_launch_template" "idle" {
+        image_id      = "ami-12c6146b"
+        instance_type = "t3.micro"
+      }
+      resource "aws_autoscaling_group" "idle" {
+        name               = "idle"
+        availability_zones = ["us-east-1a"]
+        min_size           = 0
+        max_size           = 1
+        launch_template { id = aws_launch_template.idle.id }
+      }`,
+  });
+  await tofu.apply({});
+  expect(await scan(tofu)).toMatchObject({ code: 0 });
+  await account.world
+    .client(AutoScalingClient)
+    .send(new DeleteAutoScalingGroupCommand({ AutoScalingGroupName: 'idle' }));
+  expect(await scan(tofu)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('aws_autoscaling_group.idle (idle) is in the state, but is not live'),
+  });
+});
+
+test('files saved with a BOM and CRLF render the bytes that were applied', async () => {
+  const files = {
+    'main.tf': `variable "a" {}\nvariable "b" {}\n${instance('native', '<<-E\n  é ${var.a}\n  E\n')}`,
+    'more.tf.json': JSON.stringify(
+      {
+        resource: {
+          aws_instance: { json: { ami: 'ami-12c6146b', instance_type: 't3.micro', user_data: '#!${var.b}' } },
+        },
+      },
+      null,
+      2,
+    ),
+    'a.auto.tfvars': 'a = <<E\none\nE\n',
+    'b.tfvars': 'b = "/bin/sh"\n',
+  };
+  // Terraform refuses a BOM in JSON.
+  const saved = (text, name) => (name.endsWith('.json') ? '' : '\ufeff') + text.replaceAll('\n', '\r\n');
+  const tofu = project(mapValues(files, saved));
+  await tofu.apply({}, '-var-file=b.tfvars');
+  const { instances } = (await scan(tofu, ['--var-file', 'b.tfvars', '--json'])).json();
+  expect(instances.map(({ hashes }) => hashes.desired === hashes.stored)).toEqual([true, true]);
 });
 
 test('under "terragrunt exec" a unit is rendered with its inputs', async () => {

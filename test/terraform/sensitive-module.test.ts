@@ -4,6 +4,7 @@ import { HeadObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { expect, test } from 'vitest';
 import { MINUTE, SLACK_CONFIG, textOf } from '../../sandbox/index.ts';
 import { useSandbox } from '../support/sandbox.ts';
+import { oldTerraform } from './install.ts';
 import { workspace } from './tofu.ts';
 
 const sb = useSandbox({ transitionMs: 0, config: { slack: SLACK_CONFIG } });
@@ -39,22 +40,26 @@ module "plain" {
 }
 `;
 
-test.each(['tofu', 'terraform'])('%s: the module keeps sensitive user data out of Slack', async (program) => {
+test.each([
+  ['tofu', 'tofu'],
+  ['terraform', 'terraform'],
+  ['terraform-1.5', oldTerraform()],
+])('%s: the module keeps sensitive user data out of Slack', async (prefix, program) => {
   const tofu = workspace(sb, 'infra/terraform', 'examples', { program });
-  writeFileSync(join(tofu.folder, 'main.tf'), configuration(program));
+  writeFileSync(join(tofu.folder, 'main.tf'), configuration(prefix));
   await tofu.run(['get']);
   await tofu.run(['workspace', 'new', 'blue']);
   await tofu.apply({ word: SECRET });
 
   const labelOf = async (name: string) => {
-    const head = new HeadObjectCommand({ Bucket: sb.deployment.bucket, Key: `desired/${program}/${name}` });
+    const head = new HeadObjectCommand({ Bucket: sb.deployment.bucket, Key: `desired/${prefix}/${name}` });
     return (await sb.client(S3Client).send(head)).Metadata?.sensitive;
   };
   const labels = await Promise.all(['marked', 'late', 'flagged', 'plain'].map(labelOf));
   expect(labels).toEqual(['true', 'true', 'true', undefined]);
 
   await sb.sweep();
-  const tags = { 'userdata-drift:desired': `${program}/marked` };
+  const tags = { 'userdata-drift:desired': `${prefix}/marked` };
   const id = await sb.ec2.launch({ userData: `#!/bin/sh\necho old-${SECRET}\n`, tags });
   await sb.advance(3 * MINUTE);
   const message = sb.slack

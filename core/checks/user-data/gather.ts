@@ -88,8 +88,12 @@ export async function gatherUserData(before: Knowledge, context: GatherContext):
   const inferred = before.readProblem ? before : withRan(before, instance, context.now);
   const knowledge = context.keepsBaseline ? withBaseline(inferred) : inferred;
   const own = await ownSource(context);
-  const scriptTag = instance.tags[TAGS.script];
-  const script = scriptTag === undefined ? undefined : await resolver.fromTag(scriptTag);
+  // An override changes what the instance is compared with, and not where its user data came from.
+  const [userData, script] = await Promise.all(
+    [instance.tags[TAGS.desired], instance.tags[TAGS.script]].map((tag) =>
+      tag === undefined ? undefined : resolver.fromTag(tag),
+    ),
+  );
   const followed = { ...knowledge, userData: await followSource(knowledge, own, context) };
-  return withSensitivity(followed, { userData: own, script }, context);
+  return withSensitivity(followed, { userData: userData ?? own, script }, context);
 }

@@ -6,8 +6,10 @@ import type { Project } from './project.ts';
 import type { RenderedResource, WantedUserData } from './resources.ts';
 
 /** An apply of this folder and workspace, with its variables, to paste in a shell. */
-export function applyCommand({ folder, root, workspace, program, variables, isTerragrunt }: Project): string {
-  const selection = workspace === 'default' ? [] : [`TF_WORKSPACE=${quote(workspace)}`];
+export function applyCommand(project: Project): string {
+  const { folder, root, workspace, usesWorkspaces, program, variables, isTerragrunt } = project;
+  // Even the default is named, or the command would act on whichever workspace its reader has selected.
+  const selection = usesWorkspaces ? [`TF_WORKSPACE=${quote(workspace)}`] : [];
   const folderFlag = (name: string) => (folder === '.' ? [] : [`${name}=${quote(folder)}`]);
   const command = isTerragrunt
     ? ['terragrunt', 'apply', ...folderFlag('--working-dir')]

@@ -94,10 +94,19 @@ export function contentReader(
     return !isEqual(argumentsOf(resource), argumentsOf(twin));
   }
 
+  const holdsSecret = (text: string) => sensitivity.values.some((value) => text.includes(value));
+
+  /** The code may have dropped a secret, and the mark with it, that the instance still stores. */
+  async function storesSecret({ values }: StateResource): Promise<boolean> {
+    if (sensitivity.values.length === 0) return false;
+    const stored = USER_DATA_ATTRIBUTES.map((name) => decodedText(String(values[name] ?? '')));
+    return (await Promise.all(stored)).some(holdsSecret);
+  }
+
   return async (resource) => {
     const dependencies = dependenciesOfBlock(resource);
-    const isMarkedSensitive = sensitivity.isSensitive(resource, dependencies);
-    const unrendered = (problem: string) => ({ problem, sensitive: isMarkedSensitive });
+    const isSensitive = sensitivity.isSensitive(resource, dependencies) || (await storesSecret(resource));
+    const unrendered = (problem: string) => ({ problem, sensitive: isSensitive });
     const problem = whyNotRendered(resource, configuration);
     if (problem) return unrendered(problem);
     const isUnknown = (name: string) => isMarked(resource.probe?.change.after_unknown, `defaults.${name}`);
@@ -112,7 +121,6 @@ export function contentReader(
     if (text.includes(marker) || (dependencies.usesLocation && (await variesWithLocation(resource)))) {
       return unrendered(DEPENDS_ON_LOCATION);
     }
-    const sensitive = isMarkedSensitive || sensitivity.values.some((value) => text.includes(value));
-    return { bytes: bytesOfArgument(argument), sensitive };
+    return { bytes: bytesOfArgument(argument), sensitive: isSensitive || holdsSecret(text) };
   };
 }

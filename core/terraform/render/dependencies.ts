@@ -106,3 +106,13 @@ export function dependenciesOf(
     follow(moduleKey, argumentOf(resource, name), resource);
   return found;
 }
+
+/** The blocks that any resource's user data may be made from. */
+export function blocksInUserData(configuration: Configuration): Set<string> {
+  const blocks = [...configuration].flatMap(([key, { declarations }]) =>
+    [...declarations]
+      .filter(([name]) => name.startsWith('aws_'))
+      .flatMap(([, declaration]) => [...dependenciesOf(configuration, key, declaration).resources.keys()]),
+  );
+  return new Set(blocks);
+}

@@ -33,7 +33,7 @@ function repositoryOf(folder: string): string | undefined {
 /** The folder that people work in. Terragrunt runs a unit's code in a cache below it. */
 const workingFolder = ({ root }: Project): string => root.split(`${sep}.terragrunt-cache${sep}`)[0] ?? root;
 
-function pathInRepository(project: Project): string | undefined {
+export function pathInRepository(project: Project): string | undefined {
   const repository = repositoryOf(workingFolder(project));
   return repository && (relative(repository, workingFolder(project)) || '.');
 }

@@ -57,7 +57,9 @@ export function catchesUp(plan: Plan): (resource: RenderedResource) => boolean {
 export function sensitiveAddresses(resources: RenderedResource[]): Set<string> {
   const addresses = resources.flatMap(({ address, wanted, wantedByType }) =>
     [wanted, ...wantedByType.values()].flatMap((each) =>
-      'bytes' in each && each.sensitive ? (each.template?.address ?? address) : [],
+      each.sensitive
+        ? [address, ...('template' in each && each.template ? [each.template.address] : [])]
+        : [],
     ),
   );
   return new Set(addresses);

@@ -37,13 +37,26 @@ function entriesOf(folder: string): string[] {
   }
 }
 
+const MAX_NESTING = 10;
+
+/** An expression as the inside of a string, with locals and variables' defaults put in where they are strings too. */
+function asTemplate(text: string, module: Module, depth = 0): string {
+  const template = /^"(.*)"$/s.exec(text)?.[1] ?? `\${${text}}`;
+  return template.replace(/\$\{(local|var)\.([\w-]+)\}/g, (reference, kind, name) => {
+    const variable = module.declarations.get(`var.${name}`) ?? [];
+    const value = kind === 'local' ? module.locals.get(name) : argumentOf(variable, 'default');
+    return value && depth < MAX_NESTING ? asTemplate(value.text, module, depth + 1) : reference;
+  });
+}
+
 /** The folders that `archive_file` data sources write in during a plan, as far as their paths are literal. */
-function archiveFolders({ folder, declarations }: Module, root: string): string[] {
-  return [...declarations].flatMap(([name, declaration]) => {
+function archiveFolders(module: Module, root: string): string[] {
+  return [...module.declarations].flatMap(([name, declaration]) => {
     if (!name.startsWith('data.archive_file.')) return [];
-    const path = argumentOf(declaration, 'output_path')?.text ?? '';
-    const [, base, literal = ''] = /^"(?:\$\{path\.(module|root|cwd)\}\/)?([^$"]*\/)?/.exec(path) ?? [];
-    return resolve(base === 'module' ? folder : root, literal);
+    const path = asTemplate(argumentOf(declaration, 'output_path')?.text ?? '', module);
+    const [, base, literal = ''] =
+      /^(?:\$\{(?:abspath\()?path\.(module|root|cwd)\)?\}\/)?([^$"]*\/)?/.exec(path) ?? [];
+    return resolve(base === 'module' ? module.folder : root, literal);
   });
 }
 
@@ -59,7 +72,7 @@ export function createMirror(top: string, project: Project): Mirror {
   // What a plan may write is copied, since a write to a link would reach the original.
   const isWritten = (path: string) =>
     path === join(dataFolder, 'terraform.tfstate') ||
-    (outputs.includes(dirname(path)) && /\.(zip|tar\.gz|tgz)$/.test(path));
+    (outputs.includes(dirname(path)) && /\.(zip|[jw]ar|tar\.gz|tgz)$/.test(path));
 
   // Every real folder comes before any link, so that none is made through one, even where letter case is ignored.
   for (const folder of folders) mkdirSync(pathOf(folder), { recursive: true });

@@ -32,6 +32,8 @@ export interface Project {
   /** `.terraform`, or `TF_DATA_DIR`. */
   dataFolder: string;
   workspace: string;
+  /** False if none was ever chosen here, so that a command need not name it. */
+  usesWorkspaces: boolean;
   isTerragrunt: boolean;
   program: Program;
   variables: VariableFlag[];
@@ -78,9 +80,9 @@ function runsRemotely({ configuration }: Project): boolean {
   return backends.at(-1) === 'remote';
 }
 
-function selectedWorkspace(dataFolder: string): string {
+function selectedWorkspace(dataFolder: string): string | undefined {
   const file = join(dataFolder, 'environment');
-  return process.env.TF_WORKSPACE || (existsSync(file) && readFileSync(file, 'utf8').trim()) || 'default';
+  return process.env.TF_WORKSPACE || (existsSync(file) && readFileSync(file, 'utf8').trim()) || undefined;
 }
 
 export async function openProject(options: TerraformOptions): Promise<Project> {
@@ -92,11 +94,13 @@ export async function openProject(options: TerraformOptions): Promise<Project> {
   const dataFolder = resolve(root, process.env.TF_DATA_DIR || '.terraform');
   const installed = installedModules(dataFolder);
   const configuration = readConfiguration(root, installed, program.isOpenTofu, parse);
+  const workspace = selectedWorkspace(dataFolder);
   const project: Project = {
     folder,
     root,
     dataFolder,
-    workspace: selectedWorkspace(dataFolder),
+    workspace: workspace ?? 'default',
+    usesWorkspaces: workspace !== undefined,
     isTerragrunt: existsSync(join(root, TERRAGRUNT_FILE)),
     program,
     variables,

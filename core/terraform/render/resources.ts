@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isHash } from '../content.ts';
 import { isMarked, valueAt } from '../resource.ts';
 import { argumentOf, type Configuration, isSwitchedOn, lifecycleOf } from './configuration.ts';
 import { declarationOf, type RenderedContent, type Unrendered, whyNotRendered } from './contents.ts';
@@ -28,6 +29,8 @@ export interface RenderedResource {
   wanted: WantedUserData;
   /** For a group with mixed instances: the types that have a template of their own. */
   wantedByType: Map<string, WantedUserData>;
+  /** All that provider 5 keeps of the user data that an instance stores. */
+  storedSha1?: string;
   preventsDestroy: boolean;
   hasTerminationProtection: boolean;
 }
@@ -115,7 +118,9 @@ export function renderedResources(
   async function wantedByInstance(instance: StateResource): Promise<WantedUserData> {
     const own = await contentOf(instance);
     const inherits = 'bytes' in own && own.bytes.length === 0 && hasChoice(instance, 'launch_template.0');
-    return inherits ? fromTemplate(instance, 'launch_template.0') : own;
+    if (!inherits) return own;
+    const inherited = await fromTemplate(instance, 'launch_template.0');
+    return own.sensitive ? { ...inherited, sensitive: true } : inherited;
   }
 
   async function wantedByGroup(group: StateResource): Promise<WantedUserData> {
@@ -155,6 +160,7 @@ export function renderedResources(
       account: /:(\d{12}):/.exec(String(values.arn))?.[1],
       wanted: await (isGroup ? wantedByGroup(resource) : wantedByInstance(resource)),
       wantedByType: await wantedByType(resource),
+      storedSha1: isHash(String(values.user_data)) ? String(values.user_data) : undefined,
       preventsDestroy: isSwitchedOn(lifecycle(resource), 'prevent_destroy'),
       hasTerminationProtection: values.disable_api_termination === true,
     };

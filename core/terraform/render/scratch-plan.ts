@@ -18,6 +18,8 @@ export interface PlanRequest {
   probes: Moment | 'none';
   /** Values for root variables, which `--var` and `--var-file` override. */
   values?: Record<string, unknown>;
+  /** The addresses to plan with `-replace`. */
+  replaced?: string[];
 }
 
 export interface ScratchPlan {
@@ -77,7 +79,8 @@ function inScratchCopy<Result>(
 }
 
 /** Plans the project in a scratch folder, with no lock and no write to its state or its files. */
-export function planInScratch(project: Project, { probes, values }: PlanRequest): Promise<ScratchPlan> {
+export function planInScratch(project: Project, request: PlanRequest): Promise<ScratchPlan> {
+  const { probes, values, replaced = [] } = request;
   return inScratchCopy(project, values, async ({ folder, mirror, variables, backendVariables, outputOf }) => {
     const marker = basename(folder);
     for (const module of uniq([...project.configuration.values()])) {
@@ -87,6 +90,7 @@ export function planInScratch(project: Project, { probes, values }: PlanRequest)
     const planFile = join(folder, 'plan');
     // These come after any flags in TF_CLI_ARGS, and so win.
     const flags = ['-json', '-lock=false', '-input=false', '-detailed-exitcode=false'];
+    flags.push(...replaced.map((address) => `-replace=${address}`));
     await outputOf('plan', ...flags, `-refresh=${probes === 'none'}`, `-out=${planFile}`, ...variables);
     return { json: await outputOf('show', '-json', ...backendVariables, planFile), marker };
   });

@@ -1,6 +1,6 @@
 import { groupBy } from 'es-toolkit';
 import { isMarked, USER_DATA_ATTRIBUTES } from '../resource.ts';
-import { markedStrings, toSecrets } from '../secrets.ts';
+import { labelledSensitive, markedStrings, toSecrets } from '../secrets.ts';
 import { type Configuration, isSwitchedOn } from './configuration.ts';
 import type { Dependencies } from './dependencies.ts';
 import { type ProbedPlan, type StateResource, withoutKeys } from './probed-plan.ts';
@@ -26,6 +26,7 @@ export function sensitivityOf(plan: ProbedPlan, configuration: Configuration): S
     })),
   ];
   const byBlock = groupBy(marked, ({ address }) => withoutKeys(address));
+  const isLabelled = labelledSensitive(marked.map(({ values }) => values));
   const variableValues = Object.entries(plan.variables)
     .filter(([name]) =>
       isSwitchedOn(configuration.get('')?.declarations.get(`var.${name}`) ?? [], 'sensitive'),
@@ -45,10 +46,12 @@ export function sensitivityOf(plan: ProbedPlan, configuration: Configuration): S
       variableValues,
       marked.flatMap(({ values, marks }) => markedStrings(values, marks)),
     ),
-    isSensitive: ({ probe, sensitive_values }, dependencies) =>
+    isSensitive: ({ probe, values, sensitive_values }, dependencies) =>
       USER_DATA_ATTRIBUTES.some(
         (name) =>
           isMarked(probe?.change.after_sensitive, `defaults.${name}`) || isMarked(sensitive_values, name),
-      ) || isDerivedFromSecret(dependencies),
+      ) ||
+      isLabelled(values) ||
+      isDerivedFromSecret(dependencies),
   };
 }

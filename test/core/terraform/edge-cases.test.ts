@@ -129,6 +129,26 @@ test('says when the module overwrites a version that was published by hand', asy
   expect(await notesAfter({ 'managed-by': 'terraform', release: '1' })).toEqual([]);
 });
 
+test.each(['before', 'after'])(
+  "the module's sensitive label, %s the apply, hides its diff and those of its instances",
+  async (side) => {
+    const versionOf = (word) => ({ key: 'desired/web', content_base64: btoa(`#!/bin/sh\necho ${word}\n`) });
+    const change = { actions: ['update'], before: versionOf('hush'), after: versionOf('hushed') };
+    change[side].metadata = { sensitive: 'true' };
+    const [follower, other] = [recorded('in_place'), recorded('resized_and_edited')];
+    follower.change[side].tags = { 'userdata-drift:desired': 'web' };
+    const object = { address: 'aws_s3_object.desired', type: 'aws_s3_object', change };
+
+    const { changes, notes } = await report(planOf(object, follower, other));
+    expect([...notes, ...changes].map(({ withheld }) => withheld)).toEqual([
+      'sensitive',
+      'sensitive',
+      undefined,
+    ]);
+    expect(JSON.stringify(notes)).not.toContain('hush');
+  },
+);
+
 const markdownOf = async (...resources: unknown[]) => toMarkdown(await review(planOf(...resources)), String);
 
 test("Markdown keeps users' text as text", async () => {

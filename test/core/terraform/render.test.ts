@@ -12,9 +12,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { lintNewContent } from '../../../cli/terraform/publish-lint.ts';
+import { WITHHELD } from '../../../core/checks/sensitive.ts';
 import { applyCommand } from '../../../core/terraform/render/advice.ts';
 import { installedModules, readConfiguration } from '../../../core/terraform/render/configuration.ts';
-import { dependenciesOf } from '../../../core/terraform/render/dependencies.ts';
+import { blocksInUserData, dependenciesOf } from '../../../core/terraform/render/dependencies.ts';
 import { loadParser } from '../../../core/terraform/render/hcl.ts';
 import { stateLocation } from '../../../core/terraform/render/identity.ts';
 import { createMirror } from '../../../core/terraform/render/mirror.ts';
@@ -103,6 +104,15 @@ test.each([
   expect(dependenciesOf(configuration, '', declaration).usesLocation).toBe(expected);
 });
 
+test('the blocks in user data are found through modules, and no others', async () => {
+  const { configuration } = await read({
+    ...manifest('app'),
+    'main.tf': `${web('module.app.ip')}module "app" {}`,
+    'app/main.tf': `${web(1)}resource "aws_instance" "db" {}\noutput "ip" { value = aws_instance.db[0].private_ip }`,
+  });
+  expect([...blocksInUserData(configuration)]).toEqual(['module.app.aws_instance.db']);
+});
+
 test("a write in the mirror never reaches a linked module, an archive or the backend's settings", async () => {
   const [root, linked] = [temporaryFolder(), temporaryFolder()];
   symlinkSync(linked, join(root, 'app'));
@@ -115,6 +125,26 @@ test("a write in the mirror never reaches a linked module, an archive or the bac
   mirror.write(join(root, written[0]), 'changed');
   for (const path of written) writeFileSync(mirror.pathOf(join(root, path)), 'changed');
   expect(written.map((path) => readFileSync(join(root, path), 'utf8'))).toEqual([archive, archive, archive]);
+});
+
+test.each([
+  ['local.zip', 'app/out/code.zip'],
+  ['"${local.build}/${each.key}.jar"', 'app/out/a.jar'],
+  ['"${abspath(path.root)}/${var.folder}/code.zip"', 'out/code.zip'],
+])('an archive at %s is written in the mirror', async (path, written) => {
+  const project = await read({
+    ...manifest('app'),
+    [written]: 'old',
+    'main.tf': 'module "app" {}',
+    'app/main.tf': `data "archive_file" "code" { output_path = ${path} }
+      variable "folder" { default = "out" }
+      locals {
+        build = "\${path.module}/\${var.folder}"
+        zip   = "\${local.build}/code.zip"
+      }`,
+  });
+  writeFileSync(createMirror(temporaryFolder(), project).pathOf(join(project.root, written)), 'new');
+  expect(readFileSync(join(project.root, written), 'utf8')).toBe('old');
 });
 
 test('a state is located alike from any checkout and by any caller, and apart from one that was split off it', () => {
@@ -147,6 +177,12 @@ test("a Terragrunt unit's apply names its folder", () => {
   expect(applyCommand(unit)).toBe("terragrunt apply --working-dir='live/my web'");
 });
 
+test('where workspaces are in use, an apply names even the default', () => {
+  const project = { folder: '.', workspace: 'default', variables: [], program: { command: 'tofu' } };
+  expect(applyCommand({ ...project, usesWorkspaces: true })).toBe('TF_WORKSPACE=default tofu apply');
+  expect(applyCommand({ ...project, usesWorkspaces: false })).toBe('tofu apply');
+});
+
 test('user data that is bound already is not linted again, so --force is needed only once', async () => {
   const bytes = Buffer.from('\n#!/bin/sh\n');
   const instances = ['i-1', 'i-2', 'i-3'].map((id) => ({
@@ -158,4 +194,13 @@ test('user data that is bound already is not linted again, so --force is needed 
   expect(await lintNewContent(instances, { sets })).toMatchObject([
     { severity: 'error', addresses: ['i-2', 'i-3'] },
   ]);
+});
+
+test('the lint quotes nothing of a new instance at an address that was sensitive', async () => {
+  const wanted = { bytes: Buffer.from('#cloud-config\nhush: 1\n'), sensitive: false };
+  const sets = [{ body: { bindings: { 'i-old': { address: 'aws_instance.db', sensitive: true } } } }];
+  const said = async (address) =>
+    JSON.stringify(await lintNewContent([{ id: 'i-new', address, wanted }], { sets }));
+  expect(await said('aws_instance.web')).not.toContain(WITHHELD);
+  expect(await said('aws_instance.db')).toContain(WITHHELD);
 });
