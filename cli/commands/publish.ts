@@ -65,7 +65,7 @@ async function publishName(
   checkFileOrRollback(file, options);
   const given = file === undefined ? undefined : await readInput(file);
   // A version that is rolled back to was judged when it was first published.
-  const problems = given ? lint(await decode(given), { sizeLimit: !options.script }) : [];
+  const problems = given ? lint(await decode(given), { script: options.script }) : [];
   for (const problem of problems) console.error(formatProblem(file ?? name, problem));
   if (!options.force && problems.some(({ severity }) => severity === 'error')) {
     console.error('Not published. Fix the errors, or pass --force.');

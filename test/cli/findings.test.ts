@@ -74,6 +74,10 @@ it('publishes nothing when the content is current, or has a lint error', async (
   );
 });
 
+it("publishes a thin bootstrap's PowerShell script, which has no header", async () => {
+  expect(await cli('publish iis - --script', { input: 'Start-Service W3SVC\n' })).toMatchObject({ code: 0 });
+});
+
 it.each([
   ['accept', 'Name the instances'],
   ['status --status drifted', 'is not a status'],
