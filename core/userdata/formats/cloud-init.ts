@@ -31,6 +31,11 @@ export function unwrap({ headers, type, body, firstLine, depth }: MimeLeaf, spen
   }
   if (type === NODEADM_TYPE) {
     // nodeadm removes base64 and then gzip, whatever the headers say.
+    if (header(headers, 'content-transfer-encoding')?.toLowerCase() === 'base64' && /[ \t]/.test(body))
+      throw new Undecodable(
+        'bad-mime',
+        'The base64 of a NodeConfig has blanks in it, which nodeadm does not skip.',
+      );
     const packed = decoded ?? (/^[\w+/=\r\n]+$/.test(body) ? fromBase64(body) : undefined);
     if (packed?.length)
       return { type, bytes: isGzip(packed) ? gunzip(packed, spend) : packed, filename, headers };

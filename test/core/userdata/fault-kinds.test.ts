@@ -250,6 +250,10 @@ it.each([
   ['an indented closing boundary', READABLE.replace('--cut--', '  --cut--')],
   ['no blank line after the headers', READABLE.replace('1.0\n\n', '1.0\n')],
   ['an unquoted boundary of slashes', READABLE.replace('"cut"', '//').replaceAll('--cut', '--//')],
+  [
+    'indented base64',
+    mime([part('application/node.eks.aws', `  ${btoa(HEAD)}`, 'Content-Transfer-Encoding: base64')]),
+  ],
   ['a message around it', mime([part('message/rfc822', READABLE)], 'outer')],
 ])('tells a NodeConfig with %s from one that nodeadm reads', async (_, sample) => {
   expect(diff(await read(sample), await read(READABLE)).verdict).toBe('different');
