@@ -16,7 +16,7 @@ const TEXT_KEY = /^(?:output|StandardOutputContent|stdout)$/i;
 const JSON_START = /^(?:\[\s*)?\{\s*"[\w$]+"\s*:/m;
 const YAML_START = /^(?:- )?InstanceId: i-\w+\r?\n *(?:Output|Timestamp): /;
 /** Run Command keeps the first 24,000 characters, and ends them with this. */
-const TRUNCATED = /-+output truncated-+\s*$/i;
+const TRUNCATED = /-output truncated-+\s*$/i;
 
 /** What CloudWatch Logs gives for a log that an agent has shipped. */
 const logEventsSchema = z.object({ events: z.array(z.object({ message: z.string() })) });
@@ -68,7 +68,7 @@ function textIn(saved: string): string {
   const jsonAt = saved.slice(0, PASTED_PREFIX_LENGTH).search(JSON_START);
   const isReply = /"(?:InstanceId|Output|StandardOutputContent|stdout|events)"\s*:/i.test(saved);
   // A console or a journal may have lines of JSON too, but its agent's lines are then not inside a string.
-  const hasOwnLines = /^[^"\n]*(?:Cloud-init v\. |\[\d+\]: )/m.test(saved);
+  const hasOwnLines = /^[^"\n\r\u2028\u2029]*(?:Cloud-init v\. |\[\d+\]: )/m.test(saved);
   if (jsonAt >= 0 && isReply && !hasOwnLines) {
     const end = saved.lastIndexOf(saved[jsonAt] === '[' ? ']' : '}');
     return outputIn(saved.slice(jsonAt, end + 1), JSON.parse);

@@ -9,7 +9,8 @@ const isBrokenAnnouncement = (line: string): boolean =>
 
 /** Joins the lines that a terminal wrapped. `isCut` is true if their ends are lost instead. */
 export function unwrap(text: string): { text: string; isCut: boolean } {
-  const lines = text.split(/\r*\n/);
+  // Each terminal that the text passed through may have added a carriage return.
+  const lines = text.split(/\r{0,4}\n/);
   const width = lines.reduce((widest, { length }) => Math.max(widest, length), 0);
   // A copy may lack the space at which a line was wrapped.
   const isFull = ({ length }: string): boolean => length >= width - 1;

@@ -4,13 +4,17 @@ import { isSecretFile } from './names.ts';
 
 /* People encode a file to keep a secret out of sight, so decoded text is shown only where it is plainly something else. */
 
-/** A line of settings or code: it names its value, or has no room for one. Other finders then judge it by that name. */
-const EXPLAINS_ITSELF = anyOf([
+const COMMENT_SETTING_OR_PUNCTUATION = anyOf([
   /^\s*(?:(?:#+|\/\/|;)\s|<[\w/?!]|\[[\w .:'-]{1,100}\])/,
-  /^[\s"'-]*[\w./-]{1,100}["']? ?(?:= ?[^=\s]|=$|:\s|:$)/,
-  /\S \S.*[;{]\s*$/,
+  /^[\s"'-]*[\w./][\w./-]{0,99}["']? ?(?:= ?[^=\s]|=$|:\s|:$)/,
   /^\W*$/,
 ]);
+
+const isStatement = (line: string): boolean => /\S \S./.test(line) && /[;{]$/.test(line);
+
+/** A line of settings or code: it names its value, or has no room for one. Other finders then judge it by that name. */
+const explainsItself = (line: string): boolean =>
+  COMMENT_SETTING_OR_PUNCTUATION.test(line) || isStatement(line.trimEnd());
 
 /** A file of one line is more likely a bare secret, and a password may hold any punctuation. */
 const SETTING_OR_COMMENT = /^(?:[A-Za-z_.]{2,60}(?: ?= ?[^=\s]|: )|# |\{")/;
@@ -26,6 +30,7 @@ export function hiddenLines(versions: EncodedFile[]): (line: string) => boolean 
   if (versions.some(({ fields }) => isPrivate(fields))) return () => true;
   // The commands of a script are masked as they would be in a part of their own.
   if (texts.length === 0) return () => false;
-  const shown = texts.every((text) => text.includes('\n')) ? EXPLAINS_ITSELF : SETTING_OR_COMMENT;
-  return (line) => !shown.test(line.slice(0, 400));
+  const hasOneLiner = texts.some((text) => !text.includes('\n'));
+  const isShown = hasOneLiner ? (line: string) => SETTING_OR_COMMENT.test(line) : explainsItself;
+  return (line) => !isShown(line.slice(0, 400));
 }
