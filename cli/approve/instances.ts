@@ -4,7 +4,7 @@ import { saveManifest } from '../../core/approvals/manifests.ts';
 import { isSetAside } from '../../core/approvals/rules/match.ts';
 import { describePause, isDisruptive } from '../../core/approvals/words.ts';
 import { UserError } from '../../core/model/errors.ts';
-import type { Row } from '../../core/model/row.ts';
+import { findingsOf, type Row } from '../../core/model/row.ts';
 import { readPause } from '../../core/store/pause.ts';
 import { openService } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
@@ -16,9 +16,22 @@ import { refusal, reportOutcome } from './outcome.ts';
 import { draftPlan, parseRemedy, recommendedRemedy, skippedLines } from './plan.ts';
 import { callerAsApprover } from './report.ts';
 
-function nothingToDo({ json, dryRun = false, remedy }: ApproveOptions): ExitCode {
-  if (json) printJson({ instances: [], skipped: [], dryRun });
-  else console.log(`None of those instances needs ${remedy ? parseRemedy(remedy) : 'a remedy'}.`);
+/** An instance may have a finding that no remedy is for, such as an old image outside a group. It must not pass for fine. */
+function nothingToDo({ json, dryRun = false, remedy }: ApproveOptions, rows: Row[]): ExitCode {
+  const skipped = rows.flatMap((row) =>
+    findingsOf(row)
+      .filter(({ quiet }) => quiet !== 'accepted')
+      .map(({ cause }) => ({
+        instanceId: row.instance.instanceId,
+        why: `Its ${cause.topic} finding stays open.`,
+      })),
+  );
+  const headline =
+    !remedy && skipped.length > 0
+      ? 'No remedy applies to those instances.'
+      : `None of those instances needs ${remedy ? parseRemedy(remedy) : 'a remedy'}.`;
+  if (json) printJson({ instances: [], skipped, dryRun });
+  else console.log([headline, ...skippedLines({ skipped })].join('\n  '));
   return EXIT.ok;
 }
 
@@ -38,7 +51,7 @@ export async function approveInstances(ids: string[], options: ApproveOptions): 
   const selected = await onceCurrent(service, () => selectRows(service, ids, options));
   const rows = selected.filter((row) => ids.length > 0 || !isSetAside(row));
   const remedy = named ?? (await recommendedRemedy(service, rows));
-  if (!remedy) return nothingToDo(options);
+  if (!remedy) return nothingToDo(options, rows);
   if (!named && isDisruptive(remedy) && !options.dryRun && !willAsk(options)) {
     throw new UserError(
       `The recommended remedy is ${remedy}, which is never assumed. Pass --remedy ${remedy}.`,
@@ -46,7 +59,7 @@ export async function approveInstances(ids: string[], options: ApproveOptions): 
   }
 
   const { plan, covered, shown } = await draftPlan(service, remedy, rows);
-  if (covered.length === 0 && plan.skipped.length === 0) return nothingToDo(options);
+  if (covered.length === 0 && plan.skipped.length === 0) return nothingToDo(options, rows);
   if (covered.length === 0)
     throw new UserError([`${remedy} cannot be applied.`, ...skippedLines(plan)].join('\n  '));
   const pause = await readPause(service.table);

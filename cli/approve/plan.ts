@@ -96,7 +96,7 @@ function listIds(entries: { instanceId: string }[]): string {
   return ids.join(', ') + (entries.length > IDS_SHOWN ? ` and ${entries.length - IDS_SHOWN} more` : '');
 }
 
-export function skippedLines({ skipped }: ApprovalPlan): string[] {
+export function skippedLines({ skipped }: Pick<ApprovalPlan, 'skipped'>): string[] {
   return Object.entries(groupBy(skipped, ({ why }) => why)).map(([why, all]) => `${listIds(all)}: ${why}`);
 }
 

@@ -105,9 +105,12 @@ describe('with the image tag', () => {
     await sb.sources.putParameter('/golden/solo', NEW);
     await sb.advance(MINUTE);
     const [alert] = postsAbout('solo');
-    expect(textOf(alert)).toMatch(new RegExp(`image of 1 instance is outdated[^]*${NEW}[^]*-replace`));
+    expect(textOf(alert)).toMatch(new RegExp(`image of 1 instance is outdated[^]*${NEW}[^]*replace it`));
     expect(labelsOf(alert)).toEqual(['Accept', expect.stringContaining('Snooze')]);
     expect([(await sb.cli(['status', id])).code, await t.status(id)]).toEqual([1, 'in-sync']);
+    expect((await sb.cli(['approve', id, '--dry-run'])).stdout).toContain(
+      `No remedy applies to those instances.\n  ${id}: Its image-outdated finding stays open.`,
+    );
 
     await sb.slack.click(alert, 'Accept');
     await sb.advance(MINUTE);

@@ -29,7 +29,7 @@ export const image: Check = {
       headline: (count) => `The image of ${counted(count, 'instance')} is outdated`,
       pastHeadline: (count) => `the image of ${counted(count, 'instance')} was outdated`,
       consequence:
-        'An instance gets a new image only by being replaced: refresh its group or, if it has none, use terraform apply -replace.',
+        'An instance gets a new image only by being replaced: refresh its group or, if it has none, replace it where it is declared.',
       gravity: 45,
       alerts: 'after-grace',
       describeAccept: () => 'No more alerts, and no rule replaces it, until the desired image changes.',
