@@ -39,6 +39,8 @@ const SHAPES: [kind: string | undefined, pattern: RegExp][] = [
   // `user:password`, in a list of accounts, or on its way to one or into a Basic header.
   [undefined, /(?:users|logins?|accounts)["']?(?:=|: )["']?[\w.@-]{1,60}:(?!\/\/)([^\s"']+)/dgi],
   [undefined, /[\s"'][\w.@-]{1,60}:([^\s"'>]{1,200})["']? ?(?:\| ?base64|>>? ?\S{0,200}users\b)/dg],
+  // An XML element that is named by an attribute, as in Java's properties.
+  [undefined, / (?:key|name)="[\w.-]{0,80}(?:password|secret|token)">([^<\n]{1,200})<\//dgi],
   // A MySQL address as Go writes it.
   [undefined, /\b\w{1,60}:([^\s:]{1,200})@tcp\(/dg],
   [

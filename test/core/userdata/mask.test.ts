@@ -61,3 +61,9 @@ it.each([
 ])('gets through a command whose flags could each be the value of the one before', (line, start) => {
   expect(mask(`${line}\n`.repeat(100)).startsWith(start)).toBe(true);
 });
+
+it('hides an XML element whose attribute names a secret', () => {
+  expect(mask('<entry key="db.password">swordfish</entry><entry key="db.user">bob</entry>')).toBe(
+    '<entry key="db.password">[masked]</entry><entry key="db.user">bob</entry>',
+  );
+});
