@@ -80,7 +80,7 @@ export function diff(desired: UserData, live: UserData): Diff {
 
 function maskedChanges(sections: Section[], secrets: string[]): ChangedSection[] {
   const texts = sections.flatMap(({ live, desired }) => [live, desired]);
-  const masked = maskTogether(texts, secrets);
+  const masked = maskTogether(texts, [...secrets, ...sections.flatMap((section) => section.secrets ?? [])]);
   return sections.flatMap(({ label, live, desired, hides }, index) => {
     if (live === desired) return [];
     const [before = '', after = ''] = masked

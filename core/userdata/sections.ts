@@ -4,7 +4,7 @@ import { isExecutable } from './formats/part-types.ts';
 import { hasSeveralParts, partLabel } from './labels.ts';
 import { MASK, mask } from './mask.ts';
 import type { Pair } from './pairing.ts';
-import { hiddenLines } from './secrets/decoded-files.ts';
+import { hiddenLines, privateFiles } from './secrets/decoded-files.ts';
 import { readable } from './text.ts';
 import type { Part, UserData } from './types.ts';
 
@@ -15,6 +15,8 @@ export interface Section {
   desired: string;
   /** Whether a line is hidden whole, on top of what the mask hides. */
   hides?: (line: string) => boolean;
+  /** What is hidden in the other sections too: a hidden file of one word is a bare secret. */
+  secrets?: string[];
 }
 
 const notShown = (bytes: Uint8Array) => `[${bytes.length} bytes that are not shown]\n`;
@@ -41,19 +43,22 @@ export function toSections(desired: UserData, live: UserData, pairs: Pair[]): Se
 
 /** The decoded text of each encoded file in `write_files`. Not masked. */
 export function fileSections(desired: UserData, live: UserData): Section[] {
-  const [wanted, found] = [desired, live].map(({ parts }) =>
-    Map.groupBy(encodedFiles(parts), ({ fields }) => String(fields.path)),
-  );
+  const sides = [desired, live].map(({ parts }) => encodedFiles(parts));
+  const isPrivate = privateFiles([...desired.parts, ...live.parts], sides.flat());
+  const [wanted, found] = sides.map((files) => Map.groupBy(files, ({ fields }) => String(fields.path)));
   const textOf = (files: EncodedFile[]) => files.map(({ text }) => text.replace(/[^\n]$/, '$&\n')).join('');
   return [...new Set([...(wanted?.keys() ?? []), ...(found?.keys() ?? [])])].map((path) => {
     const [after, before] = [wanted?.get(path) ?? [], found?.get(path) ?? []];
+    const versions = [...after, ...before];
+    const hides = versions.some(isPrivate) ? () => true : hiddenLines(versions);
     return {
       label: `file ${mask(path)
         .replace(/[^\w ./@[\]-]/g, '?')
         .slice(0, 80)}, decoded`,
       desired: textOf(after),
       live: textOf(before),
-      hides: hiddenLines([...after, ...before]),
+      hides,
+      secrets: versions.map(({ text }) => text.trim()).filter((text) => /^\S+$/.test(text) && hides(text)),
     };
   });
 }

@@ -111,3 +111,52 @@ it.each([
     'swordfish',
   );
 });
+
+const SETTINGS = 'a=swordfish\nb=1\n';
+
+it.each([
+  ...['"0640"', '0440', '"0700"', '600', '384'].map((mode) => [SETTINGS, `path: /a, permissions: ${mode}`]),
+  [SETTINGS, 'path: /a, mode: "0600"'],
+  ...['.env', 'prod.env', 'users.properties', 'secrets.sh', 'secrets.prod.yaml', 'private/a.conf'].map(
+    (name) => [SETTINGS, `path: /etc/${name}`],
+  ),
+  ...[
+    'kind: Secret\ndata:\n  db: swordfish\n',
+    '<?php\n$db = mysqli_connect("db", "root", "swordfish");\n',
+    '#!/usr/bin/python3\nftp.login("bob", "swordfish")\n',
+    "BEGIN;\nINSERT INTO accounts VALUES ('bob', 'swordfish');\n",
+    'AAAA\nswordfish=\n',
+    'bob\n<swordfish\n',
+    '#!swordfish',
+  ].map((text) => [text, 'path: /a']),
+])('keeps the secret in %j hidden (%s)', async (text = '', fields) => {
+  expect((await between(encodedFile(text, fields), '')).diff).not.toContain('swordfish');
+});
+
+it.each(['пароль', '!@#$%^&*'])('does not take %s for the punctuation of a decoded file', async (secret) => {
+  expect((await between(encodedFile(`bob\n${secret}\n`), '')).diff).not.toContain(secret);
+});
+
+it.each([
+  ['a chmod', `${encodedFile(SETTINGS, 'path: /a')}\nruncmd: [[chmod, "600", /a]]\n`, ''],
+  ['its new path', encodedFile(SETTINGS, 'path: /token'), encodedFile(SETTINGS, 'path: /a')],
+  [
+    'a version that is not encoded',
+    encodedFile(SETTINGS, 'path: /a'),
+    config('write_files: [{path: /a, permissions: "0600", content: b=1}]'),
+  ],
+])('hides a decoded file that %s shows to be private', async (_, desired, live) => {
+  expect((await between(desired, live)).diff).not.toContain('swordfish');
+});
+
+it('hides the bare secret of one encoded file in the others', async () => {
+  const files = ['sword-fish\n', '#!/bin/sh\njoin sword-fish\n'].map(
+    (text, index) => `  - {path: /${index}, encoding: b64, content: ${btoa(text)}}`,
+  );
+  expect((await between(config(`write_files:\n${files.join('\n')}`), '')).diff).toContain('+join [masked]');
+});
+
+it.each(['"0644"', '0755', '420', '644'])('shows a decoded file of mode %s', async (mode) => {
+  const file = encodedFile('PORT=1\nHOST=\n<a b="c">\n}\n', `path: /etc/environment, permissions: ${mode}`);
+  expect((await between(file, '')).diff).toContain('+PORT=1\n+HOST=\n+<a b="c">\n+}');
+});
