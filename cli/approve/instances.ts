@@ -1,10 +1,12 @@
 import { uniq } from 'es-toolkit';
 import { approve as recordApproval } from '../../core/approvals/approve.ts';
 import { saveManifest } from '../../core/approvals/manifests.ts';
-import { isSetAside } from '../../core/approvals/rules/match.ts';
+import { isSetAside, isSetAsideFor } from '../../core/approvals/rules/match.ts';
 import { describePause, isDisruptive } from '../../core/approvals/words.ts';
 import { UserError } from '../../core/model/errors.ts';
+import type { Remedy } from '../../core/model/remedy.ts';
 import { findingsOf, type Row } from '../../core/model/row.ts';
+import { DEFINITIONS } from '../../core/remedies/definitions.ts';
 import { readPause } from '../../core/store/pause.ts';
 import { openService } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
@@ -36,8 +38,13 @@ function nothingToDo({ json, dryRun = false, remedy }: ApproveOptions, rows: Row
 }
 
 /** Progress shows in the Slack thread of the message that lists the instances, when there is just one. */
-function commonAlertId(rows: Row[]): string | undefined {
-  const alertIds = uniq(rows.map(({ findings }) => findings.drift?.alert?.groupId));
+function commonAlertId(remedy: Remedy, rows: Row[]): string | undefined {
+  const { ignoresUserData, alsoFixes = [] } = DEFINITIONS[remedy];
+  const findingOf = (row: Row) =>
+    ignoresUserData
+      ? findingsOf(row).find(({ cause }) => alsoFixes.includes(cause.topic))
+      : row.findings.drift;
+  const alertIds = uniq(rows.map((row) => findingOf(row)?.alert?.groupId));
   return alertIds.length === 1 ? alertIds[0] : undefined;
 }
 
@@ -49,9 +56,10 @@ export async function approveInstances(ids: string[], options: ApproveOptions): 
   const named = options.remedy === undefined ? undefined : parseRemedy(options.remedy);
   const service = await openService(options);
   const selected = await onceCurrent(service, () => selectRows(service, ids, options));
-  const rows = selected.filter((row) => ids.length > 0 || !isSetAside(row));
-  const remedy = named ?? (await recommendedRemedy(service, rows));
-  if (!remedy) return nothingToDo(options, rows);
+  const open = selected.filter((row) => ids.length > 0 || !isSetAside(row));
+  const remedy = named ?? (await recommendedRemedy(service, open));
+  if (!remedy) return nothingToDo(options, open);
+  const rows = selected.filter((row) => ids.length > 0 || !isSetAsideFor(remedy, row));
   if (!named && isDisruptive(remedy) && !options.dryRun && !willAsk(options)) {
     throw new UserError(
       `The recommended remedy is ${remedy}, which is never assumed. Pass --remedy ${remedy}.`,
@@ -70,7 +78,7 @@ export async function approveInstances(ids: string[], options: ApproveOptions): 
     action: remedy,
     rows: covered,
     shown,
-    groupId: commonAlertId(covered),
+    groupId: commonAlertId(remedy, covered),
   });
   const decision = await recordApproval(service, manifestId, await callerAsApprover(service));
   if (decision.outcome === 'refused') throw refusal(decision, manifestId);

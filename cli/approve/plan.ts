@@ -46,7 +46,9 @@ export async function recommendedRemedy(service: Service, rows: Row[]): Promise<
     );
   }
   const reasons = missing.map(({ remedy, why }) => `${remedy}: ${why}`);
-  const unknown = rows.filter(({ assessment }) => assessment.status === 'unknown').map(generalObstacle);
+  const unknown = rows
+    .filter(({ assessment }) => assessment.status === 'unknown')
+    .map((row) => generalObstacle(row));
   const lines = reasons.length > 0 ? [...reasons, ...advice] : uniq(unknown);
   if (lines.length === 0) return undefined;
   throw new UserError(['No remedy can be applied.', ...lines].join('\n  '));

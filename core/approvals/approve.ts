@@ -61,7 +61,12 @@ async function whyOutdated(
     const row = rows.get(refKey(target));
     if (!row || (row.ended && !hasFinding(row, target.fingerprint))) return NOT_WATCHED;
     if (isRemedy(manifest.action))
-      return changeSince(service.config, { approvalId: id }, { target, stage: 'starting' }, row)?.why;
+      return changeSince(
+        service.config,
+        { approvalId: id },
+        { remedy: manifest.action, target, stage: 'starting' },
+        row,
+      )?.why;
     return hasFinding(row, target.fingerprint) ? undefined : 'The finding has changed.';
   });
   return changes.every((change) => change !== undefined) ? changes[0] : undefined;

@@ -9,7 +9,7 @@ import { isLeasedToOther } from '../model/lease.ts';
 import type { Target } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
 import type { Status } from '../model/status.ts';
-import { DEFINITIONS } from '../remedies/definitions.ts';
+import { DEFINITIONS, ignoresUserData } from '../remedies/definitions.ts';
 import { generalObstacle, missingTag, NOT_WATCHED, obstacleTo } from '../remedies/fit.ts';
 import { type Effect, IMAGE_MOVED, type Objection, SUPERSEDED } from '../remedies/job.ts';
 import { attemptMark, criticalMark, groupGoalOf, teamName } from '../remedies/targets.ts';
@@ -57,9 +57,11 @@ export function hasNewerVersion(target: Target, row: Row): boolean {
 export function changeSince(
   config: Config,
   { approvalId }: Pick<Mandate, 'approvalId'>,
-  { target, stage }: Pick<Effect, 'target' | 'stage'>,
+  { remedy, target, stage }: Pick<Effect, 'remedy' | 'target' | 'stage'>,
   row: Row,
 ): Objection | undefined {
+  const otherTeam = teamName(config, row) === target.team ? undefined : { why: OTHER_TEAM };
+  if (ignoresUserData(remedy)) return otherTeam;
   if (hasAnotherImage(target, row)) return IMAGE_MOVED;
   if (hasNewerVersion(target, row)) return SUPERSEDED;
   const track = trackOf(row.knowledge, target.subject);
@@ -69,7 +71,7 @@ export function changeSince(
   // A pending store is good whoever has run the version meanwhile, as long as that run did not fail.
   const ranSince = track.attempt?.approvalId !== approvalId && attemptMark(track) !== target.lastAttempt;
   if (ranSince && stage !== 'outlasting') return { why: 'Another approval has run a script on it since.' };
-  return teamName(config, row) === target.team ? undefined : { why: OTHER_TEAM };
+  return otherTeam;
 }
 
 /** The row as if it had only this subject. Its status gives one finding, and may hide that of the other subject. */
@@ -81,7 +83,8 @@ function assessedOn(row: Row, subject: Subject): Row {
 
 /** Why the remedy is not one to start on this row. */
 function whyNotStart({ rule }: Mandate, { remedy, target }: Effect, row: Row): string | undefined {
-  if (row.assessment.subject !== target.subject) return 'Its finding is about something else now.';
+  if (!ignoresUserData(remedy) && row.assessment.subject !== target.subject)
+    return 'Its finding is about something else now.';
   if (!DEFINITIONS[remedy].helps(row)) return 'It no longer needs this.';
   if (rule && !actsOnStatus(rule, row.assessment.status)) return NO_LONGER_MATCHES;
   return undefined;
@@ -105,7 +108,7 @@ function instanceObjection(config: Config, mandate: Mandate, effect: Effect): Ob
   const asApproved = assessedOn(row, target.subject);
   const obstacle = stage === 'continuing' ? missingTag(remedy, row) : obstacleTo(remedy, asApproved);
   return (
-    objection(generalObstacle(row)) ??
+    objection(generalObstacle(row, remedy)) ??
     changeSince(config, mandate, effect, row) ??
     objection(stage === 'starting' ? whyNotStart(mandate, effect, row) : undefined) ??
     objection(obstacle ?? (mandate.rule && whyRuleMayNotTouch(mandate.rule, asApproved)))

@@ -4,6 +4,7 @@ import type { Config } from '../model/config.ts';
 import { type Approval, type Target, wasCalledOff } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
 import { type ContentReader, contentReader } from '../remedies/content.ts';
+import { ignoresUserData } from '../remedies/definitions.ts';
 import { imageOf } from '../remedies/failures.ts';
 import type { Effect, Objection } from '../remedies/job.ts';
 import { readApproval } from '../store/approvals.ts';
@@ -68,6 +69,7 @@ export async function whyCalledOff(
   target: Target,
   row: Row | undefined,
 ): Promise<string | undefined> {
+  if (ignoresUserData(approval.action)) return undefined;
   const version = await heldVersionOf(service, target, await imageOf(target));
   if (!currentRule(service.config, approval)) return memory.whyOvertaken(approval, version);
   return (await memory.whyNoRule(version)) ?? memory.whyBootFailed(target, target.group && row);
@@ -103,7 +105,7 @@ export function openGate(service: Service, content: ContentReader = contentReade
     if (calledOff) return { why: calledOff, calledOff: true };
     if (uncovered) return uncovered;
 
-    const row = stage === 'starting' ? standIn(effect) : undefined;
+    const row = stage === 'starting' && !ignoresUserData(effect.remedy) ? standIn(effect) : undefined;
     const flaw = row && (await content.flaw(target, row));
     if (flaw) return { why: flaw };
     if (await pause()) return { why: 'Remedies were paused.', wait: true };

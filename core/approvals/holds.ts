@@ -1,6 +1,7 @@
 import { once, uniqBy } from 'es-toolkit';
 import pMap from 'p-map';
 import { type Approval, isRemedy, type Target } from '../model/remedy.ts';
+import { ignoresUserData } from '../remedies/definitions.ts';
 import { imageOf } from '../remedies/failures.ts';
 import { readApprovals } from '../store/approvals.ts';
 import { type HeldVersion, type Hold, listHolds, saveHold } from '../store/holds.ts';
@@ -14,7 +15,8 @@ const MAX_VERSIONS = 1000;
 
 /** An approval that we ended ourselves, say because its rule was removed, says nothing against its content. */
 function causesHold({ action, stop }: Approval): boolean {
-  return isRemedy(action) && (stop?.as === 'halted' || (stop?.as === 'cancelled' && stop.by !== undefined));
+  if (!isRemedy(action) || ignoresUserData(action)) return false;
+  return stop?.as === 'halted' || (stop?.as === 'cancelled' && stop.by !== undefined);
 }
 
 /** A target's desired version, in the terms in which holds and ledgers remember it. */

@@ -66,14 +66,19 @@ function terraformAdvice(rows: Row[]): string[] {
 
 /**
  * What can be done about these rows, and why the rest cannot. All of it is plain text. With a `topic`, it is
- * about that finding of theirs and not about their status.
+ * about that finding of theirs and not about their status. `among` narrows the remedies that are weighed.
  */
-export async function offersFor(service: Service, rows: Row[], topic?: string): Promise<Offers> {
+export async function offersFor(
+  service: Service,
+  rows: Row[],
+  topic?: string,
+  among: readonly Remedy[] = topic === undefined ? REMEDIES : remediesFor(topic),
+): Promise<Offers> {
   const facts = gatherFacts(service, rows, topic);
   const offers: Offer[] = [];
   const missing: Offers['missing'] = [];
   let suspect = false;
-  for (const remedy of topic === undefined ? REMEDIES : remediesFor(topic)) {
+  for (const remedy of among) {
     const weighing = await weigh(service, remedy, rows, { facts });
     if (weighing.covered.length > 0) offers.push(offerOf(remedy, weighing));
     suspect ||= weighing.covered.some((each) => each.suspect);

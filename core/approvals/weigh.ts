@@ -7,7 +7,7 @@ import { MAX_TARGETS, type Remedy } from '../model/remedy.ts';
 import type { Row } from '../model/row.ts';
 import { createSharedReads } from '../model/shared-reads.ts';
 import { contentReader } from '../remedies/content.ts';
-import { DEFINITIONS } from '../remedies/definitions.ts';
+import { DEFINITIONS, ignoresUserData } from '../remedies/definitions.ts';
 import { type FindFailures, failureFinder } from '../remedies/failures.ts';
 import { obstacleTo } from '../remedies/fit.ts';
 import type { OfferContext, Proposal, Propose, Refusal } from '../remedies/interface.ts';
@@ -119,15 +119,18 @@ async function weighOne(
   const { config } = facts.service;
   if (config.mode === 'detect') return { refusal: DETECT_ONLY };
   const target = targetFor(config, remedy, [row]);
+  const appliesVersion = !ignoresUserData(remedy);
   const obstacle =
-    whyBusy(row) ?? obstacleTo(DEFINITIONS[remedy], row) ?? (await facts.content.flaw(target, row));
+    whyBusy(row) ??
+    obstacleTo(DEFINITIONS[remedy], row) ??
+    (appliesVersion && (await facts.content.flaw(target, row)));
   if (obstacle) return { refusal: obstacle };
   const proposal = await (await proposalOf(remedy)).propose(facts, row, target);
   if ('refusal' in proposal) return proposal;
   const { replaces, warnings } = proposal;
   const refusal = replaces && (await whyGroupStays(facts, row, replaces.instanceIds, rule));
   if (refusal) return { refusal };
-  const failure = await pastFailure(facts, row, replaces);
+  const failure = appliesVersion && (await pastFailure(facts, row, replaces));
   return failure ? { ...proposal, warnings: [failure, ...warnings], suspect: true } : proposal;
 }
 

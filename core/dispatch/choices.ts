@@ -9,7 +9,7 @@ import { topicOf } from '../checks/index.ts';
 import { verdictsOf } from '../findings/verdicts.ts';
 import { rightsOf } from '../model/config/alerts.ts';
 import { type Approval, hasEnded, isRemedy, MAX_TARGETS, REMEDIES } from '../model/remedy.ts';
-import { remediesFor } from '../remedies/definitions.ts';
+import { ignoresUserData, remediesFor } from '../remedies/definitions.ts';
 import { readManifest } from '../store/manifests.ts';
 import type { Service } from '../store/service.ts';
 import { acceptAndSnooze, type Candidate } from './accept-and-snooze-buttons.ts';
@@ -68,7 +68,8 @@ export async function readChoices(
     )
     .map(({ row }) => row);
 
-  const found = remediable.length === 0 ? NO_OFFERS : await offersFor(service, remediable, topic);
+  const fitting = topic ? remediesFor(topic) : REMEDIES.filter((name) => !ignoresUserData(name));
+  const found = remediable.length === 0 ? NO_OFFERS : await offersFor(service, remediable, topic, fitting);
   // In detect mode no content is looked at for an offer, so there is none to hide.
   const hidesContent = config.slack.content === 'summary' && config.mode === 'remediate';
   const { offers, missing, advice } = hidesContent ? withoutContent(found) : found;

@@ -1,4 +1,4 @@
-import type { Remedy } from '../model/remedy.ts';
+import { type Action, isRemedy, type Remedy } from '../model/remedy.ts';
 import { REMEDIES } from '../model/remedy-names.ts';
 import type { RemedyDefinition } from './interface.ts';
 
@@ -8,6 +8,9 @@ const load = (name: Remedy): Promise<{ remedy: RemedyDefinition }> => import(`./
 const loaded = await Promise.all(REMEDIES.map(async (name) => [name, (await load(name)).remedy] as const));
 
 export const DEFINITIONS = Object.fromEntries(loaded) as Record<Remedy, RemedyDefinition>;
+
+export const ignoresUserData = (action: Action): boolean =>
+  isRemedy(action) && DEFINITIONS[action].ignoresUserData === true;
 
 /** The remedies for a finding that is not an instance's status. */
 export const remediesFor = (topic: string): Remedy[] =>

@@ -6,11 +6,12 @@ import { subjectTrack } from './needs.ts';
 
 export const NOT_WATCHED = 'The instance is terminated, or no longer watched.';
 
-/** Why no remedy at all may be applied. */
-export function generalObstacle(row: Row): string | undefined {
+/** Why no remedy of this kind may be applied. By default, that is the kind that applies a desired version. */
+export function generalObstacle(row: Row, remedy?: RemedyDefinition): string | undefined {
   const { desired } = subjectTrack(row);
   if (row.ended || isGone(row.instance)) return NOT_WATCHED;
   if (row.instance.owner) return `${row.instance.owner} manages this instance. Change it there.`;
+  if (remedy?.ignoresUserData) return undefined;
   if (row.assessment.status === 'unknown') return `Its status is unknown. ${row.assessment.reason}`;
   if (!desired) return 'It has no desired version.';
   if (desired.kind === 'baseline' && row.knowledge.baseline?.proof === 'first-seen') {
@@ -33,7 +34,7 @@ export function missingTag({ actsOn, allowLevel }: RemedyDefinition, { instance 
 /** Why the remedy may not be applied, as far as the row alone can tell. */
 export function obstacleTo(remedy: RemedyDefinition, row: Row): string | undefined {
   const refreshing = row.refreshing ? 'Its Auto Scaling group is being refreshed.' : undefined;
-  return generalObstacle(row) ?? refreshing ?? remedy.obstacle(row) ?? missingTag(remedy, row);
+  return generalObstacle(row, remedy) ?? refreshing ?? remedy.obstacle(row) ?? missingTag(remedy, row);
 }
 
 export function whyNotRunning({ instance: { state } }: Row): string | undefined {

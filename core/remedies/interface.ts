@@ -28,6 +28,12 @@ export interface RemedyDefinition {
   combinesOthers?: boolean;
   /** The topics of other checks that it fixes, besides an instance's status. Their alerts offer it too. */
   alsoFixes?: string[];
+  /**
+   * For a remedy on instances that neither runs nor writes user data, and fixes only `alsoFixes`. No desired version
+   * then stands in its way, and its Cancel or failure says nothing against one. Rules remember by content, so none
+   * applies it.
+   */
+  ignoresUserData?: boolean;
   /** Whether it has anything to do for this row. If not, it goes unmentioned. */
   helps(row: Row): boolean;
   /** Why it may not be applied, as far as the row alone can tell. The allow tag is checked for it. */

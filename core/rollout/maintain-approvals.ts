@@ -10,7 +10,7 @@ import { startExecution } from '../aws/executions.ts';
 import { ended, stopped, withRemark } from '../model/approval-state.ts';
 import { errorName } from '../model/errors.ts';
 import { type Approval, hasEnded, isRemedy, type Stop } from '../model/remedy.ts';
-import { DEFINITIONS } from '../remedies/definitions.ts';
+import { DEFINITIONS, ignoresUserData } from '../remedies/definitions.ts';
 import { SUPERSEDED } from '../remedies/job.ts';
 import { shareOneSource, targetName } from '../remedies/targets.ts';
 import { listAlerts, listMembers } from '../store/alerts.ts';
@@ -28,6 +28,7 @@ import { advanceApproval } from './start.ts';
 
 /** Why the gate would turn away all that a waiting approval has left. Nobody should be asked to continue or second that. */
 async function whyPointless(service: Service, memory: Memory, approval: Approval): Promise<Stop | undefined> {
+  if (ignoresUserData(approval.action)) return undefined;
   const remaining = (await readManifest(service, approval.id))?.targets.slice(approval.wave.to) ?? [];
   const [next] = remaining;
   if (!next || !shareOneSource(remaining)) return undefined;

@@ -7,7 +7,7 @@ import { refKey } from '../../model/instance.ts';
 import { type Approval, hasEnded, wasCalledOff } from '../../model/remedy.ts';
 import { findingsOf, type Row } from '../../model/row.ts';
 import { isDrift } from '../../model/status.ts';
-import { DEFINITIONS, remediesFor } from '../../remedies/definitions.ts';
+import { DEFINITIONS, ignoresUserData, remediesFor } from '../../remedies/definitions.ts';
 import { imageOf } from '../../remedies/failures.ts';
 import { obstacleTo } from '../../remedies/fit.ts';
 import { subjectTrack } from '../../remedies/needs.ts';
@@ -166,7 +166,9 @@ export async function autoApprove(service: Service, { id, cause }: StoredAlert, 
   const { mode, autoRemediate } = service.config;
   const fixes = remediesFor(cause.topic);
   const topic = fixes.length > 0 ? cause.topic : undefined;
-  const rules = topic ? autoRemediate.filter(({ remedy }) => fixes.includes(remedy)) : autoRemediate;
+  const rules = autoRemediate.filter(
+    ({ remedy }) => !ignoresUserData(remedy) && (!topic || fixes.includes(remedy)),
+  );
   const matched = rows.flatMap((row) => {
     const rule = rules.find((each) => ruleMatches(each, row, topic ?? row.assessment.status));
     const findings = topic ? findingsOf(row) : [row.findings.drift];

@@ -1,8 +1,8 @@
 import type { Rule } from '../../model/config/remedies.ts';
 import type { Config } from '../../model/config.ts';
 import { isBoundSource, namesSource } from '../../model/knowledge.ts';
-import { type Approval, ruleOf } from '../../model/remedy.ts';
-import { hasOpenCriticalEdit, type Row } from '../../model/row.ts';
+import { type Approval, type Remedy, ruleOf } from '../../model/remedy.ts';
+import { findingsOf, hasOpenCriticalEdit, type Row } from '../../model/row.ts';
 import { matchesAll } from '../../model/tags.ts';
 import { DEFINITIONS } from '../../remedies/definitions.ts';
 import { hasAcceptedImage, needsRun, subjectTrack } from '../../remedies/needs.ts';
@@ -37,11 +37,21 @@ export function ruleMatches(rule: Rule, row: Row, status: string): boolean {
   return actsOnStatus(rule, status) && selects(rule, row);
 }
 
+const isSnoozed = ({ snoozed }: Row): boolean => snoozed !== undefined && snoozed.until > Date.now();
+
 /** A person has accepted or snoozed this finding, and no rule overrides that. */
 export function isSetAside(row: Row): boolean {
-  const { assessment, snoozed } = row;
+  const { assessment } = row;
   const accepted = assessment.status === 'in-sync' ? hasAcceptedImage(row) : assessment.accepted;
-  return accepted || (snoozed !== undefined && snoozed.until > Date.now());
+  return accepted || isSnoozed(row);
+}
+
+/** For a remedy that ignores user data, only an Accept of its own findings counts. A snooze is of the whole instance. */
+export function isSetAsideFor(remedy: Remedy, row: Row): boolean {
+  const { ignoresUserData, alsoFixes = [] } = DEFINITIONS[remedy];
+  if (!ignoresUserData) return isSetAside(row);
+  const own = findingsOf(row).filter(({ cause }) => alsoFixes.includes(cause.topic));
+  return isSnoozed(row) || (own.length > 0 && own.every(({ quiet }) => quiet === 'accepted'));
 }
 
 export const SET_ASIDE = 'Someone has accepted or snoozed its finding.';
