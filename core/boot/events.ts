@@ -6,7 +6,7 @@ import type { BootEvidence } from './verdict.ts';
 export const STAGES = ['init-local', 'init', 'modules:config', 'modules:final'];
 
 /** The clock of a line that says "at DATE. Up N seconds". Both are NaN where it cannot be read. */
-interface Clock {
+export interface Clock {
   time: number;
   /** When the kernel started, which is the same for all lines of one boot. */
   bootedAt: number;
