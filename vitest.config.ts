@@ -25,6 +25,8 @@ const ONE_FILE_AT_A_TIME = [
   'package',
   // It compares running times.
   'terraform',
+  // Its files each build the release on first use, into one folder.
+  'upgrade',
 ];
 
 /** A suite that runs the built bundles. */
