@@ -100,6 +100,11 @@ export interface RightsContext {
   config: Config;
   /** The ARN of a resource, such as `instance/*`, in each watched Region. */
   arns(service: string, resource: string, account?: string): string[];
+  /** The same reach, by one ARN each and a condition. IAM limits a policy's size, which a long list in each Region would pass. */
+  inWatchedRegions(
+    service: string,
+    resources: { resource: string; account?: string }[],
+  ): Omit<Grant, 'actions'>;
   /** The condition that the resource has the allow tag at this level or above. `key` is the service's tag key. */
   tagged(key: string, level: AllowLevel): Record<string, object>;
 }

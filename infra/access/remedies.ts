@@ -8,7 +8,7 @@ import { rights as storeRights } from '../../core/remedies/store/rights.ts';
 import { physicalName } from '../resources/function.ts';
 import type { Resources, Settings } from '../settings.ts';
 import { APPROVALS, REMEDIES } from './findings.ts';
-import { allow, objects, partitions } from './statements.ts';
+import { allow, inWatchedRegions, objects, partitions } from './statements.ts';
 
 const REMEDY_RIGHTS = [runRights, storeRights, restartRights, refreshRights];
 
@@ -29,6 +29,10 @@ export function changeInstances(resources: Resources): PolicyStatement[] {
     config,
     arns: (service, resource, account) =>
       regions.map((region) => stack.formatArn({ service, region, account, resource })),
+    inWatchedRegions: (service, named) => ({
+      resources: named.map((each) => stack.formatArn({ service, region: '*', ...each })),
+      conditions: inWatchedRegions(resources),
+    }),
     tagged: (key, level) => ({ StringEquals: { [`${key}/${TAGS.allow}`]: levelsAllowing(level) } }),
   };
   const grants = REMEDY_RIGHTS.flatMap((rights) => rights(context));

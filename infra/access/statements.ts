@@ -18,11 +18,6 @@ export function allow(
   return resources.length === 0 ? [] : [new PolicyStatement({ actions, resources, conditions })];
 }
 
-/** The ARN of a resource, such as `instance/*`, in each watched Region. */
-export function inEachRegion({ stack, regions }: Settings, service: string, resource: string): string[] {
-  return regions.map((region) => stack.formatArn({ service, region, resource }));
-}
-
 /** A condition that stays small however many resources it covers. */
 export function inWatchedRegions({ regions }: Settings): Record<string, object> {
   return { StringEquals: { 'aws:RequestedRegion': regions } };

@@ -4,11 +4,11 @@ import type { Grant, RemedyRights, RightsContext } from '../interface.ts';
  * Auto Scaling lets a refresh name a template version only if its caller could launch from it. That is a
  * wide right, so it takes `refreshRoles`.
  */
-function launchFromTemplates({ config, arns }: RightsContext): Grant[] {
+function launchFromTemplates({ config, arns, inWatchedRegions }: RightsContext): Grant[] {
   if (config.refreshRoles.length === 0) return [];
   const imageParameters = [
-    ...arns('ssm', 'parameter/aws/service/*', ''),
-    ...config.sources.parameterPaths.flatMap((path) => arns('ssm', `parameter${path.replace(/\/$/, '')}/*`)),
+    { resource: 'parameter/aws/service/*', account: '' },
+    ...config.sources.parameterPaths.map((path) => ({ resource: `parameter${path.replace(/\/$/, '')}/*` })),
   ];
   return [
     {
@@ -27,7 +27,7 @@ function launchFromTemplates({ config, arns }: RightsContext): Grant[] {
       resources: config.refreshRoles,
       conditions: { StringEquals: { 'iam:PassedToService': 'ec2.amazonaws.com' } },
     },
-    { actions: ['ssm:GetParameters'], resources: imageParameters },
+    { actions: ['ssm:GetParameters'], ...inWatchedRegions('ssm', imageParameters) },
   ];
 }
 
