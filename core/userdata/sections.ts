@@ -1,3 +1,4 @@
+import { groupBy, uniq } from 'es-toolkit';
 import { contentSignature } from './behaviour.ts';
 import { type EncodedFile, encodedFiles } from './encoded-files.ts';
 import { isExecutable } from './formats/part-types.ts';
@@ -45,10 +46,12 @@ export function toSections(desired: UserData, live: UserData, pairs: Pair[]): Se
 export function fileSections(desired: UserData, live: UserData): Section[] {
   const sides = [desired, live].map(({ parts }) => encodedFiles(parts));
   const isPrivate = privateFiles([...desired.parts, ...live.parts], sides.flat());
-  const [wanted, found] = sides.map((files) => Map.groupBy(files, ({ fields }) => String(fields.path)));
+  const pathOf = ({ fields }: EncodedFile) => String(fields.path);
+  // The key is quoted, so that a path such as `constructor` names no property that every object has.
+  const [wanted, found] = sides.map((files) => groupBy(files, (file) => `"${pathOf(file)}"`));
   const textOf = (files: EncodedFile[]) => files.map(({ text }) => text.replace(/[^\n]$/, '$&\n')).join('');
-  return [...new Set([...(wanted?.keys() ?? []), ...(found?.keys() ?? [])])].map((path) => {
-    const [after, before] = [wanted?.get(path) ?? [], found?.get(path) ?? []];
+  return uniq(sides.flat().map(pathOf)).map((path) => {
+    const [after, before] = [wanted?.[`"${path}"`] ?? [], found?.[`"${path}"`] ?? []];
     const versions = [...after, ...before];
     const hides = versions.some(isPrivate) ? () => true : hiddenLines(versions);
     return {
