@@ -91,6 +91,8 @@ export interface Plan extends Fleet {
 
 const whileStopped = (on: number, step: Step): Step[] => [{ do: 'stop', on }, step, { do: 'start', on }];
 export const edit = (on: number, ...what: Edit[]) => whileStopped(on, { do: 'write', on, what });
+/** A denial shows only at a read, and user data that cannot have changed is not read. A restart calls for one. */
+const becomeUnreadable = (on: number) => whileStopped(on, { do: 'deny-reads', on });
 export const publish = (what: Publication): Step => ({ do: 'publish', what });
 const wait = (minutes: number): Step => ({ do: 'wait', minutes });
 const CANCEL: Step = { do: 'cancel' };
@@ -223,7 +225,10 @@ function createScenes(dice: Dice, seed: number, fleet: Fleet) {
       'the group grows': [isGroup && 5, [publish('script'), wait(0.3), LAUNCH]],
       'a member is out of bounds': [
         isGroup && 16,
-        [{ do: dice.pick(['leave-rule', 'exclude', 'deny-reads'] as const), on }, publish('script')],
+        [
+          ...dice.pick<Step[]>([[{ do: 'leave-rule', on }], [{ do: 'exclude', on }], becomeUnreadable(on)]),
+          publish('script'),
+        ],
       ],
       'it stops matching': [1.5, [publish('script'), wait(dice.pick([0.3, 1.5])), { do: 'leave-rule', on }]],
       'its content fails at a boot': [canLaunch && !thin && 3.5, [publish('failing'), LAUNCH]],
