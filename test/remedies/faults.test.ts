@@ -1,9 +1,15 @@
 import { describe, expect, it } from 'vitest';
-import { MINUTE } from '../../sandbox/index.ts';
+import { ACCOUNT, MINUTE } from '../../sandbox/index.ts';
 import { remedyHelpers } from '../support/remedies.ts';
 import { useSandbox } from '../support/sandbox.ts';
 
-const sb = useSandbox({ config: { mode: 'remediate', grace: { instanceMinutes: 0 } } });
+const sb = useSandbox({
+  config: {
+    mode: 'remediate',
+    grace: { instanceMinutes: 0 },
+    refreshRoles: [`arn:aws:iam::${ACCOUNT}:role/web`],
+  },
+});
 const t = remedyHelpers(sb);
 const by = (action: string) => ({ caller: 'remediate', action });
 
@@ -58,8 +64,9 @@ describe('refresh', () => {
     const { name, ids } = await t.outdatedGroup({ size: 1 });
     sb.faults.add(by('StartInstanceRefresh'), 'deny', { times: 1 });
     expect((await t.finish(await t.approve(ids, 'refresh'))).state).toBe('done');
-    expect(JSON.stringify(t.calls('StartInstanceRefresh', name)[1]?.params)).not.toContain(
-      'DesiredConfiguration',
-    );
+    const namedVersion = t
+      .calls('StartInstanceRefresh', name)
+      .map(({ params }) => JSON.stringify(params).includes('DesiredConfiguration'));
+    expect(namedVersion).toEqual([true, false]);
   });
 });
