@@ -6,8 +6,8 @@ import type { Scope } from '../model/scope.ts';
 import { scopeOf } from '../model/scope.ts';
 import { ec2 } from './ec2.ts';
 
-/** Half of what EC2 allows: parsing a reply's XML is what sets a function's peak memory. */
-const PAGE_SIZE = 500;
+/** A third of what EC2 allows: parsing a reply's XML is what sets a function's peak memory. */
+const PAGE_SIZE = 334;
 const BATCH_SIZE = 1000;
 export const MAX_FILTER_VALUES = 200;
 
