@@ -204,13 +204,20 @@ describe('a new golden image', () => {
     expect(await survivors(group)).toEqual(group.ids);
   });
 
-  it('cancels the refresh when the parameter moves, even with no event', async () => {
-    const group = await goldenGroup('moving', 'none', 3);
+  it.each([
+    ['template', '/golden/moving-template'],
+    ['tag', '/golden/wanted'],
+  ])("cancels the refresh when the %s's parameter moves, even with no event", async (whose, path) => {
+    await sb.sources.putParameter('/golden/wanted', IMAGE_ID);
+    const tags = whose === 'tag' ? { 'userdata-drift:image': `ssm:${path}` } : {};
+    const group = await goldenGroup(`moving-${whose}`, 'none', 3, tags);
     const approved = await group.bake();
+    await sb.sources.putParameter('/golden/wanted', approved);
+    await sb.advance(MINUTE);
     const id = await t.approve([], 'refresh', '--group', group.name, '--status', 'image-outdated');
     await t.until(async () => (await group.running()).includes(approved));
     sb.events.setFate('drop');
-    await sb.sources.putParameter('/golden/moving', newImage());
+    await sb.sources.putParameter(path, newImage());
     const approval = await t.finish(id);
     expect([approval.state, (await group.running()).sort()]).toEqual([
       'superseded',

@@ -1,5 +1,5 @@
 import type { AutoScalingGroup, InstanceRefresh } from '@aws-sdk/client-auto-scaling';
-import { intersection, isEqual } from 'es-toolkit';
+import { intersection, isEqual, uniq } from 'es-toolkit';
 import { describeGroup, replaceableMembers } from '../../aws/groups.ts';
 import {
   cancelRefresh,
@@ -9,9 +9,12 @@ import {
   setGroupVersion,
   templateOf,
 } from '../../aws/refreshes.ts';
-import { parseImageSource, readImageId } from '../../desired/image.ts';
+import { imageFacts } from '../../checks/image/facts.ts';
+import { type ImageSource, parseImageSource, readImageId } from '../../desired/image.ts';
 import { bootDeadline } from '../../model/config/detection.ts';
 import type { Job, JobVerdict } from '../../model/job.ts';
+import type { Row } from '../../model/row.ts';
+import { TAGS } from '../../model/tags.ts';
 import { MINUTE } from '../../model/time.ts';
 import { updateApproval } from '../../store/approvals.ts';
 import { recordFailure } from '../failures.ts';
@@ -50,11 +53,23 @@ const STOPS: Record<string, string> = {
 /** How long Auto Scaling may take to list a new refresh. */
 export const LISTING_DELAY = 2 * MINUTE;
 
-/** A parameter is read at each launch, and AWS's public ones change with no event. */
-async function hasImageMoved({ service }: JobContext, { target, refresh }: Job): Promise<boolean> {
-  const source = parseImageSource(refresh?.imageSetting ?? '');
-  if (!source || target.image === undefined) return false;
-  return (await readImageId(target, source, service.config.sources)) !== target.image;
+/** What named the approved image: the template's setting and, where only the image changes, the members' tags. */
+function imageSources({ target, refresh }: Job, members: Row[]): ImageSource[] {
+  const wanting = members.filter(
+    ({ knowledge }) => target.group?.imageOnly && imageFacts.read(knowledge)?.desired?.id === target.image,
+  );
+  const settings = uniq([refresh?.imageSetting, ...wanting.map(({ instance }) => instance.tags[TAGS.image])]);
+  return settings.flatMap((setting) => parseImageSource(setting ?? '') ?? []);
+}
+
+/** Rows can lag behind a parameter: its event may be lost, and AWS's public ones change with none. */
+async function hasImageMoved({ service }: JobContext, job: Job, members: Row[]): Promise<boolean> {
+  const { target } = job;
+  if (target.image === undefined) return false;
+  const images = await Promise.all(
+    imageSources(job, members).map((source) => readImageId(target, source, service.config.sources)),
+  );
+  return images.some((image) => image !== target.image);
 }
 
 /** AWS replaces members by itself, so the gate is asked at every poll about those that are left. It cannot pause a refresh. */
@@ -67,10 +82,11 @@ async function whyCancel(
   const { target, refresh } = job;
   const launches = group && (await launchedVersion(target, group));
   if (!group || (launches !== refresh?.launched && launches !== goalOf(job).version)) return SUPERSEDED;
-  if (await hasImageMoved(context, job)) return IMAGE_MOVED;
   const members = intersection(replaceableMembers(group), refresh?.members ?? target.group?.members ?? []);
   const rows = await readMemberRows(service.table, target, members);
-  return askGate({ remedy, target, stage: 'outlasting', members, rows });
+  // The gate comes first, so that a parameter that cannot be read hides no reason to keep a member.
+  const objection = await askGate({ remedy, target, stage: 'outlasting', members, rows });
+  return objection ?? ((await hasImageMoved(context, job, rows)) ? IMAGE_MOVED : undefined);
 }
 
 /** Saves what has been seen of the new members' boots. One that failed gives the job its verdict. */
