@@ -43,7 +43,7 @@ export const MUTATIONS: Mutation[] = [
     name: 'a send that failed counts as delivered',
     file: 'core/dispatch/outbox.ts',
     from: 'notBefore, failing: {',
-    to: 'notBefore, delivered: job.stamp, failing: {',
+    to: 'notBefore, delivered: entry.revision, failing: {',
   },
   {
     promise: 4,
@@ -158,7 +158,7 @@ export const MUTATIONS: Mutation[] = [
     file: 'core/remedies/refresh/watch.ts',
     from: 'failure === undefined ? undefined : failed(failure)',
     to: 'undefined',
-    random: { seeds: [272, 4, 28], says: 'though its canary had not booted' },
+    random: { seeds: [344, 296], says: 'though its canary had not booted' },
   },
   {
     promise: 14,
