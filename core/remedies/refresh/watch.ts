@@ -1,5 +1,5 @@
 import type { AutoScalingGroup, InstanceRefresh } from '@aws-sdk/client-auto-scaling';
-import { intersection, isEqual, uniq } from 'es-toolkit';
+import { intersection, isEqual, uniqBy } from 'es-toolkit';
 import { describeGroup, replaceableMembers } from '../../aws/groups.ts';
 import {
   cancelRefresh,
@@ -10,7 +10,7 @@ import {
   templateOf,
 } from '../../aws/refreshes.ts';
 import { imageFacts } from '../../checks/image/facts.ts';
-import { type ImageSource, parseImageSource, readImageId } from '../../desired/image.ts';
+import { type ImageSource, imageSourceName, parseImageSource, readImageId } from '../../desired/image.ts';
 import { bootDeadline } from '../../model/config/detection.ts';
 import type { Job, JobVerdict } from '../../model/job.ts';
 import type { Row } from '../../model/row.ts';
@@ -58,8 +58,9 @@ function imageSources({ target, refresh }: Job, members: Row[]): ImageSource[] {
   const wanting = members.filter(
     ({ knowledge }) => target.group?.imageOnly && imageFacts.read(knowledge)?.desired?.id === target.image,
   );
-  const settings = uniq([refresh?.imageSetting, ...wanting.map(({ instance }) => instance.tags[TAGS.image])]);
-  return settings.flatMap((setting) => parseImageSource(setting ?? '') ?? []);
+  const settings = [refresh?.imageSetting, ...wanting.map(({ instance }) => instance.tags[TAGS.image])];
+  const sources = settings.flatMap((setting) => parseImageSource(setting ?? '') ?? []);
+  return uniqBy(sources, imageSourceName);
 }
 
 /** Rows can lag behind a parameter: its event may be lost, and AWS's public ones change with none. */
