@@ -1,15 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { ACCOUNT, MINUTE } from '../../sandbox/index.ts';
+import { MINUTE } from '../../sandbox/index.ts';
+import { CRASH_CONFIG } from '../support/crashes.ts';
 import { remedyHelpers } from '../support/remedies.ts';
 import { useSandbox } from '../support/sandbox.ts';
 
-const sb = useSandbox({
-  config: {
-    mode: 'remediate',
-    grace: { instanceMinutes: 0 },
-    refreshRoles: [`arn:aws:iam::${ACCOUNT}:role/web`],
-  },
-});
+const sb = useSandbox({ config: CRASH_CONFIG });
 const t = remedyHelpers(sb);
 const by = (action: string) => ({ caller: 'remediate', action });
 
