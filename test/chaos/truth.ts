@@ -3,7 +3,28 @@ import { mapValues } from 'es-toolkit';
 import type { Content } from './contents.ts';
 import type { Button, ImageKind, Plan, SideTopic } from './plan.ts';
 
-/** The values that a fact may be taken to have. There are several only where the product could not have known. */
+/**
+ * The values that a fact may be taken to have. There are several only where the product could not have known.
+ * Each case weakens the suite, so all of the model's are listed here:
+ *
+ * - Content was read and then overwritten, but not recorded: the read died with its function, or came too soon.
+ * - A write, and a publication or retagging, fell between two looks, so their order was not seen. A later
+ *   retagging never excuses a boothook.
+ * - An instance was restarted or edited before it was first seen running, so what ran first cannot be proved.
+ * - A boothook was booted between two looks, or a new root volume and a change came between them.
+ * - SSM never accepted a prepared command, or its result could not be read for ten minutes.
+ * - Stored or desired changed after the accepted or snoozed message was drawn, perhaps unseen.
+ * - A critical finding was accepted while CloudTrail may not yet have shown a write.
+ * - The content does not decode, or repeats a boothook that was there, so `modified` may be critical or not.
+ * - An edit was accepted, or drift lies behind an edit or an `unknown`. The status is that of either, and the drift
+ *   may have an alert of its own.
+ * - An `unknown` was accepted, and a fault can give it another reason, which alerts again.
+ * - An accept, a snooze or a halt came within `RACE` before an effect, which may have passed the gate already.
+ * - A read of a console met a fault, or the instance stopped before its verdict, so the boot may stay `unknown`.
+ * - An instance whose boot failed is gone or has since run a good script, so its alert may have closed.
+ * - A failure in another account is over a day old, so a rule may go on.
+ * - AWS replaced a member before the product could next read the refresh's progress, and so cancel it.
+ */
 export type Possible<T> = T[];
 export const EITHER = [true, false];
 export const isCertain = (possible: Possible<boolean>) => !possible.includes(false);
