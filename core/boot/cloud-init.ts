@@ -47,6 +47,7 @@ function isFirstBoot(boot: Boot, { isLog, isFull, firstBoot, launchedAt }: Conte
   if (madeHostKeys(boot)) return true;
   if (firstBoot === false) return false;
   // Some images make host keys quietly. cloud-init still lists them, and only once for each instance.
+  // `followsRestart` assumes that a reboot from inside leaves the earlier boot on the console.
   const isOnlyBoot = firstBoot && !isFull && !boot.followsRestart && boot.has('host-keys-shown');
   return (isOnlyBoot && mayBeQuietFirstBoot(boot, launchedAt)) || undefined;
 }

@@ -1,4 +1,7 @@
-// The lines of cloud-init 0.7.6 and later that bear on a verdict. docs/boot.md says where each was seen.
+// The lines of cloud-init 0.7.6 and later that bear on a verdict.
+// These come from cloud-init's source code, and were not seen in a real boot: `Failed running` (through 20.2),
+// `Received signal` (from 25.2), `No instance datasource found`, `Failed to shellify`, `Unhandled unknown content-type`,
+// `Failed decompressing`, `Fetching from`, `skipping`, and a signal or systemd's `Failed to start` in an earlier stage.
 import type { OutputLine } from './lines.ts';
 import { moduleName } from './modules.ts';
 import type { BootEvidence } from './verdict.ts';
