@@ -16,7 +16,7 @@ export function whyDifferent(desired: UserData, live: UserData): string[] {
   const named = hasSeveralParts(desired, live);
   const reasons = [...sideReasons('Live', live, named), ...sideReasons('Desired', desired, named)];
   if (desired.fallback || live.fallback) {
-    reasons.push(bytesReason(innermost(desired).text, innermost(live).text));
+    reasons.push(bytesReason(innermost(desired), innermost(live)));
   } else if (desired.format !== 'empty' && live.format !== 'empty') {
     const changes = pairParts(desired.parts, live.parts).flatMap((pair) => pairReasons(pair, named));
     reasons.push(...changes);
@@ -27,10 +27,12 @@ export function whyDifferent(desired: UserData, live: UserData): string[] {
   return more > 0 ? [...unique.slice(0, MAX_REASONS), `There are ${more} more differences.`] : unique;
 }
 
-function bytesReason(desired: string, live: string): string {
-  if (desired && desired === live) return 'The text is the same: only its encoding differs.';
-  const causes = desired && live && invisibleCauses(desired, live);
-  return causes ? `They differ only in ${causes}.` : 'They were compared as bytes, which differ.';
+function bytesReason(desired: UserData, live: UserData): string {
+  if (desired.text && desired.text === live.text) return 'The text is the same: only its encoding differs.';
+  const causes = desired.text && live.text && invisibleCauses(desired.text, live.text);
+  if (!causes) return 'They were compared as bytes, which differ.';
+  const encoding = utf16Order(desired.bytes) === utf16Order(live.bytes) ? '' : 'their encoding and ';
+  return `They differ only in ${encoding}${causes}.`;
 }
 
 function sideReasons(side: string, data: UserData, named: boolean): string[] {

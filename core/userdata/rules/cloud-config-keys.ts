@@ -50,11 +50,19 @@ function joinedPackages({ value, positions }: CloudConfig): Problem[] {
   );
 }
 
-/** Text that is copied from a web page may have one after a key, which makes the whole line a single word. */
+/** Text that is copied from a web page may have no-break spaces, which YAML reads as letters. */
+const NO_BREAK_SPACES: [RegExp, string][] = [
+  [/^ {0,40}(?:- )?\w[\w-]{0,60}:\u00a0/m, 'follows this key, so YAML does not read it as a key'],
+  [/^\u00a0/m, 'starts this line, so YAML does not read it as indented'],
+  [/-\u00a0(?<=:\r?\n {0,40}..)/, 'follows this dash, so YAML does not read it as an item'],
+];
+
 function noBreakSpaces(text: string): Problem[] {
-  const line = lineOfMatch(text, /^ {0,40}(?:- )?\w[\w-]{0,60}:\u00a0/m);
-  const message = 'A no-break space follows this key, so YAML does not read it as a key.';
-  return line ? [warning('invalid-yaml', message, 'Replace it with a plain space.', line)] : [];
+  return NO_BREAK_SPACES.flatMap(([pattern, effect]) => {
+    const line = lineOfMatch(text, pattern);
+    const message = `A no-break space ${effect}.`;
+    return line ? warning('invalid-yaml', message, 'Replace it with a plain space.', line) : [];
+  });
 }
 
 function repeatedKeys(text: string): Problem[] {

@@ -11,6 +11,10 @@ const LIST_KEYS = ['runcmd', 'bootcmd', 'write_files', 'packages', 'users'];
 /** A `#!` line that cloud-init accepts, but that cannot be executed. */
 export function interpreterProblems({ kind, content }: Part): Problem[] {
   if (!isExecutable(kind) || !hasBadInterpreter(content)) return [];
+  if (/^[^\r\n]*\r/.test(asBuffer(content).toString())) {
+    const message = 'The #! line holds a carriage return, so the script does not run.';
+    return [fromFault(fault('bad-header', { message, fix: 'Save the file with LF line endings.', line: 1 }))];
+  }
   const message = 'The #! line cannot be executed, so the script does not run.';
   const fix = 'Give a full path and at most one argument, such as #!/bin/bash -ex, then a real line break.';
   return [fromFault(fault('bad-header', { message, fix, line: 1 }))];

@@ -31,6 +31,18 @@ const SYNTAX = {
   fix: 'Check the quotes, brackets and indentation on and above that line.',
 };
 
+/** Text that is copied from a web page may have a no-break space in its indentation, or after a dash or a key. */
+const MISPLACED_SPACE = /^[ -]{0,80}(?:\w[\w-]{0,60}:)?\u00a0/;
+const NO_BREAK_SPACE = {
+  cause: 'a no-break space stands for a plain one',
+  fix: 'Replace the no-break spaces with plain ones.',
+};
+
+function causeOf({ code, pos: [offset] }: YAMLError, text: string): Omit<YamlRefusal, 'offset'> {
+  const fromLineStart = text.slice(text.slice(0, offset).lastIndexOf('\n') + 1);
+  return MISPLACED_SPACE.test(fromLineStart) ? NO_BREAK_SPACE : (CAUSES[code] ?? SYNTAX);
+}
+
 /** PyYAML needs no indent inside brackets or before a block's `|`, and no space before a comment. */
 function mayBeAccepted({ message, pos }: YAMLError, text: string): boolean {
   if (/sufficiently indented/.test(message)) return closesBracket(text.slice(pos[0]));
@@ -71,7 +83,7 @@ export function readYaml(
   if (error && mayBeAccepted(error, text)) return {};
   // Go's parser allows tabs and question marks where PyYAML does not.
   if (scanned.refusal && dialect === 'python') return refused(scanned.refusal);
-  if (error) return refused({ offset: error.pos[0], ...(CAUSES[error.code] ?? SYNTAX) });
+  if (error) return refused({ offset: error.pos[0], ...causeOf(error, text) });
   if (second && dialect === 'python') {
     return refused({
       offset: second.range[0],

@@ -30,6 +30,7 @@ it.each([
   ['#!/bin/bash\necho\u00a0ready\n', /look-alike/],
   [Buffer.from(SCRIPT).toString('base64'), /extra base64 layer/],
   [Buffer.from(SCRIPT, 'utf16le'), /UTF-16/],
+  [Buffer.from(SCRIPT.replaceAll('\n', '\r\n'), 'utf16le'), /only in their encoding and line endings/],
 ])('puts the invisible cause in %j into words', async (live, cause) => {
   expect((await between(SCRIPT, live)).reasons.join()).toMatch(cause);
 });
