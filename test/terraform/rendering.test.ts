@@ -352,3 +352,13 @@ test("an errored plan exits 2, and the provider's error gives away no sensitive 
   expect(stderr).not.toMatch(new RegExp(`correct-horse|${btoa('correct-horse').slice(0, 12)}`));
   expect(code).toBe(2);
 });
+
+test('an error masks a sensitive value that was saved with its accents apart', async () => {
+  const tofu = project({
+    'terraform.tfvars': 'word = "cafe\u0301 au lait"',
+    'main.tf': `variable "word" { sensitive = true }
+      ${instance('web', 'tonumber(nonsensitive(var.word))')}`,
+  });
+  const { stderr } = await scan(tofu);
+  expect(stderr).toContain('cannot convert "[masked]" to number');
+});

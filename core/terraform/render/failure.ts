@@ -62,6 +62,8 @@ export function explainFailure(
   // A probe repeats the mistakes of the code that it copies, with no place to show for them.
   const errors = all.filter((error) => !all.some((other) => other !== error && other.endsWith(error)));
   const secrets = project.sensitiveInputs
+    // Terraform normalizes every string to NFC, but a file may hold either form.
+    .flatMap((value) => [value, value.normalize()])
     .flatMap((value) => value.split('\n').map((line) => line.trim()))
     .filter(Boolean)
     .sort((a, b) => b.length - a.length);
