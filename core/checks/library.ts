@@ -1,8 +1,8 @@
 import { memoize } from 'es-toolkit';
 import type { Stored } from '../model/knowledge.ts';
-import { compare } from '../userdata/compare.ts';
 import { decode } from '../userdata/decode.ts';
 import { sha256 } from '../userdata/hash.ts';
+import { likeness } from '../userdata/likeness.ts';
 import { timing } from '../userdata/timing.ts';
 
 /** The contents that a batch of instances has needed, by hash. A fleet shares most of it, so answers are remembered. */
@@ -20,7 +20,7 @@ export function createLibrary(loadEarlier: (hash: string) => Promise<Uint8Array>
   const bytesOf = memoize(loadEarlier, { cache: contents });
   const decoded = async (hash: string) => decode(await bytesOf(hash));
   const equivalent = memoize(
-    async ([a, b]: [string, string]) => compare(await decoded(a), await decoded(b)).verdict !== 'different',
+    async ([a, b]: [string, string]) => likeness(await decoded(a), await decoded(b)) !== 'different',
     { getCacheKey: (pair) => pair.join() },
   );
   return {

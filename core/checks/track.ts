@@ -9,7 +9,7 @@ import {
   type Track,
   trackOf,
 } from '../model/knowledge.ts';
-import { COMPARISON_VERSION } from '../userdata/compare.ts';
+import { COMPARISON_VERSION } from '../userdata/likeness.ts';
 import type { Sides, Verdict } from './check.ts';
 import type { Library } from './library.ts';
 import { BINDING_LOST, explainFailure, SOURCE_LOST } from './words.ts';

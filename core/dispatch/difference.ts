@@ -5,7 +5,7 @@ import { SECOND } from '../model/time.ts';
 import { TooSlowError, withTimeLimit } from '../model/time-limit.ts';
 import { loadContent } from '../store/contents.ts';
 import { decode } from '../userdata/decode.ts';
-import { diff } from '../userdata/diff.ts';
+import type { Diff } from '../userdata/diff.ts';
 import { describeTiming } from '../userdata/timing.ts';
 import type { UserData } from '../userdata/types.ts';
 import type { Invocation } from './invocation.ts';
@@ -36,8 +36,8 @@ function asEditReason(reason: string): string {
   return upperFirst(renamed);
 }
 
-function differenceOf(alert: Alert, before: UserData, after: UserData): Difference | undefined {
-  const { verdict, added, removed, secretsOnly, reasons, changedKeys, diff: text } = diff(after, before);
+function differenceOf(alert: Alert, found: Diff, after: UserData): Difference | undefined {
+  const { verdict, added, removed, secretsOnly, reasons, changedKeys, diff: text } = found;
   if (verdict !== 'different') return undefined;
   const isEdit = showsEdit(alert);
   // The reason for an edit already says when its content runs.
@@ -87,8 +87,9 @@ export async function readDifference(
   if (invocation.diffTime >= INVOCATION_LIMIT) throw outOfTime();
   try {
     // Decoding loads parsers on demand, so it cannot be interrupted. core/userdata/limits.ts bounds its work.
-    const sides = [await decode(before), await decode(after)] as const;
-    const difference = withinBudget(invocation, () => differenceOf(alert, ...sides));
+    const [from, to] = [await decode(before), await decode(after)];
+    const { diff } = await import('../userdata/diff.ts');
+    const difference = withinBudget(invocation, () => differenceOf(alert, diff(to, from), to));
     checkpoint.slowDiff = undefined;
     const hidesContent = config.slack.content === 'summary';
     return difference && hidesContent ? { ...difference, content: undefined } : difference;

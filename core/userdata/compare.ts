@@ -1,9 +1,6 @@
-import { behaviour } from './behaviour.ts';
+import { likeness } from './likeness.ts';
 import { whyDifferent, whyEquivalent } from './reasons.ts';
 import type { Likeness, UserData } from './types.ts';
-
-/** Goes up whenever a pair that was `equivalent` becomes `different`, so that stored verdicts are judged again. */
-export const COMPARISON_VERSION = 2;
 
 export interface Comparison {
   verdict: Likeness;
@@ -11,16 +8,12 @@ export interface Comparison {
   reasons: string[];
 }
 
-/** Says `equivalent` only when the boot agent provably does the same with both. In doubt it says `different`. */
+/** How alike two user data are, and why. */
 export function compare(desired: UserData, live: UserData): Comparison {
-  if (Buffer.compare(desired.bytes, live.bytes) === 0 && desired.absent === live.absent) {
-    return { verdict: 'identical', reasons: ['The bytes are the same.', ...caveats(desired)] };
-  }
-  const wanted = behaviour(desired);
-  if (wanted !== undefined && wanted === behaviour(live)) {
-    return { verdict: 'equivalent', reasons: [...whyEquivalent(desired, live), ...caveats(desired)] };
-  }
-  return { verdict: 'different', reasons: whyDifferent(desired, live) };
+  const verdict = likeness(desired, live);
+  if (verdict === 'different') return { verdict, reasons: whyDifferent(desired, live) };
+  const reasons = verdict === 'identical' ? ['The bytes are the same.'] : whyEquivalent(desired, live);
+  return { verdict, reasons: [...reasons, ...caveats(desired)] };
 }
 
 function caveats({ parts }: UserData): string[] {

@@ -1,7 +1,6 @@
 // Follows one first boot on the console: when to read it, and what a read changes.
 import { readConsole } from '../../aws/console.ts';
 import { describeFailure } from '../../aws/failures.ts';
-import { judgeBoot } from '../../boot/judge.ts';
 import { type BootEvidence, type BootVerdict, isFinal, isOver } from '../../boot/verdict.ts';
 import { bootDeadline } from '../../model/config/detection.ts';
 import type { Instance } from '../../model/instance.ts';
@@ -111,6 +110,8 @@ export async function followConsole(facts: BootFacts, context: GatherContext): P
       context,
     );
   }
+  // Only a launch needs the judge and the masking, so they stay out of a cold start.
+  const { judgeBoot } = await import('../../boot/judge.ts');
   // EC2 may not know a new instance yet, which is the same as an empty console.
   const verdict = judgeBoot(output?.text ?? '', {
     firstBoot: !wasRestarted(facts, instance),
