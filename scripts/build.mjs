@@ -17,6 +17,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { BUNDLE_OPTIONS, FUNCTION_OPTIONS } from './bundle-options.mjs';
 import { bundledFiles, writeNotices } from './notices.mjs';
+import { oneStartChunk } from './one-start-chunk.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -61,7 +62,9 @@ function writeDeclarations() {
 /** Each function is uploaded without the rest of the package, so it has its own chunks and notices. @param {string} name */
 async function bundleFunction(name) {
   const outdir = join('dist/lambdas', name);
-  const chunks = await bundle({ ...FUNCTION_OPTIONS, entryPoints: [`lambdas/${name}.ts`], outdir });
+  const entryPoint = `lambdas/${name}.ts`;
+  const plugins = [...(FUNCTION_OPTIONS.plugins ?? []), oneStartChunk(entryPoint)];
+  const chunks = await bundle({ ...FUNCTION_OPTIONS, entryPoints: [entryPoint], plugins, outdir });
   writeNotices(
     outdir,
     chunks.flatMap(([, files]) => files),

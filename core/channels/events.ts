@@ -1,6 +1,5 @@
 import { chunk } from 'es-toolkit';
 import { needsAttention } from '../approvals/progress.ts';
-import { putEvent } from '../aws/event-bus.ts';
 import { type Accounts, accountOf, accountsAmong } from '../model/accounts.ts';
 import type { Member } from '../model/alert.ts';
 import { type Checkpoint, shortDigest } from '../model/delivery.ts';
@@ -109,6 +108,12 @@ export function eventsChannel(service: Service, bus: string): Channel {
   const { deployment, config } = service;
   const sender = senderOf(service);
 
+  async function put(detail: { type: string }): Promise<void> {
+    // Most deployments have no bus, so its client stays out of a cold start.
+    const { putEvent } = await import('../aws/event-bus.ts');
+    await putEvent(deployment, bus, detail);
+  }
+
   async function sendAlert(alert: Alert, checkpoint: Checkpoint): Promise<void> {
     const sent = shortDigest(alertEvents(alert, 'Updated'));
     if (checkpoint.told && checkpoint.sent === sent) return;
@@ -117,7 +122,7 @@ export function eventsChannel(service: Service, bus: string): Channel {
     const changes: AlertChange[] = change === 'Closed' && !checkpoint.told ? ['Opened', 'Closed'] : [change];
     checkpoint.sent = undefined;
     for (const event of changes.flatMap((each) => alertEvents(alert, each))) {
-      await putEvent(deployment, bus, event);
+      await put(event);
     }
     checkpoint.sent = sent;
     markAnnounced(alert, checkpoint, Date.now());
@@ -126,14 +131,14 @@ export function eventsChannel(service: Service, bus: string): Channel {
   async function sendApproval(approval: Approval, checkpoint: Checkpoint): Promise<void> {
     const sent = shortDigest(approvalState(sender, approval));
     if (checkpoint.sent === sent) return;
-    await putEvent(deployment, bus, approvalEvent(sender, approval, earliestStart(config, approval)));
+    await put(approvalEvent(sender, approval, earliestStart(config, approval)));
     checkpoint.sent = sent;
   }
 
   async function sendOverview({ event, title, accountId }: Overview): Promise<void> {
     if (!event) return;
     const detail = { version: EVENT_VERSION, account: accountId, title, ...event };
-    await putEvent(deployment, bus, detail);
+    await put(detail);
   }
 
   return { sendAlert, sendApproval, sendOverview };

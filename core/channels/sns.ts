@@ -1,6 +1,5 @@
 import { compact } from 'es-toolkit';
 import { describeDecision, describeProgress } from '../approvals/progress.ts';
-import { publishToTopic } from '../aws/topics.ts';
 import { accountOf, describeAccount } from '../model/accounts.ts';
 import { describeActor } from '../model/actor.ts';
 import type { Member } from '../model/alert.ts';
@@ -109,7 +108,11 @@ function overviewMail({ kind, at, title, lead, entries, event, accountId, homeRe
 }
 
 export function snsChannel(service: Service, topicArn: string): Channel {
-  const publish = (mail: Mail) => publishToTopic(topicArn, mail);
+  async function publish(mail: Mail): Promise<void> {
+    // Most deployments have no topic, so its client stays out of a cold start.
+    const { publishToTopic } = await import('../aws/topics.ts');
+    await publishToTopic(topicArn, mail);
+  }
   return {
     sendAlert: (alert, checkpoint) =>
       sendIfNews(alert, checkpoint, () => publish(alertMail(alert, changeOf(alert, checkpoint)))),

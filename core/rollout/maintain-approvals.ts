@@ -6,7 +6,6 @@ import type { Memory } from '../approvals/memory.ts';
 import { openMemory } from '../approvals/memory.ts';
 import { autoApprove } from '../approvals/rules/apply.ts';
 import { isResting, rescheduled } from '../approvals/schedule.ts';
-import { startExecution } from '../aws/executions.ts';
 import { ended, stopped, withRemark } from '../model/approval-state.ts';
 import { errorName } from '../model/errors.ts';
 import { type Approval, hasEnded, isRemedy, type Stop } from '../model/remedy.ts';
@@ -24,7 +23,7 @@ import { readRow, readRows } from '../store/rows.ts';
 import type { Service } from '../store/service.ts';
 import { transact } from '../store/table.ts';
 import { endLapsedStores } from './pending-stores/ending.ts';
-import { advanceApproval } from './start.ts';
+import { advanceApproval, startWork } from './start.ts';
 
 /** Why the gate would turn away all that a waiting approval has left. Nobody should be asked to continue or second that. */
 async function whyPointless(service: Service, memory: Memory, approval: Approval): Promise<Stop | undefined> {
@@ -99,7 +98,7 @@ async function applyRules(service: Service): Promise<void> {
 
 /** Picks up whatever an event should have set going, and ends what has lapsed. Called after every sweep. */
 export async function maintainApprovals(service: Service): Promise<{ instancesLeftStopped: number }> {
-  const { config, deployment, log, table } = service;
+  const { config, log, table } = service;
   // Nothing below may keep the count of stopped instances from being reported.
   const instancesLeftStopped = await countLeftStopped(service);
   const attempt = <T>(what: string, work: Promise<T>): Promise<T | undefined> =>
@@ -119,10 +118,7 @@ export async function maintainApprovals(service: Service): Promise<{ instancesLe
     endLapsedStores(service, await listPendingStores(table)),
   );
   if (config.mode === 'remediate' && (instancesLeftStopped > 0 || (storeIsDue && !paused))) {
-    await attempt(
-      'start overdue work',
-      startExecution(deployment, `overdue-${randomUUID()}`, { kind: 'chores' }),
-    );
+    await attempt('start overdue work', startWork(service, `overdue-${randomUUID()}`, { kind: 'chores' }));
   }
   await attempt('apply the rules', applyRules(service));
   return { instancesLeftStopped };

@@ -1,8 +1,7 @@
 import { applyDecision } from '../approvals/accept-and-snooze.ts';
 import { saveHolds } from '../approvals/holds.ts';
 import { mayStart, needsExecution } from '../approvals/schedule.ts';
-import { startExecution } from '../aws/executions.ts';
-import { EXECUTION_SILENCE, type Execution } from '../model/job.ts';
+import { EXECUTION_SILENCE, type Execution, type Work } from '../model/job.ts';
 import { type Approval, isRemedy, wasCalledOff } from '../model/remedy.ts';
 import { readApproval } from '../store/approvals.ts';
 import { putExecution, readExecution } from '../store/jobs.ts';
@@ -11,8 +10,15 @@ import type { Service } from '../store/service.ts';
 import { transact } from '../store/table.ts';
 import { endLapsedStores } from './pending-stores/ending.ts';
 
+/** Starts the durable function. Its client is the largest that an alert does not need, so it loads only now. */
+export async function startWork({ deployment }: Service, name: string, work: Work): Promise<void> {
+  const { startExecution } = await import('../aws/executions.ts');
+  await startExecution(deployment, name, work);
+}
+
 /** Starts the next durable execution unless one is running. A retry reuses its name, so Lambda starts it only once. */
-async function ensureExecution({ table, deployment }: Service, { id, wave }: Approval): Promise<void> {
+async function ensureExecution(service: Service, { id, wave }: Approval): Promise<void> {
+  const { table } = service;
   let execution = await readExecution(table, id);
   if (!execution || execution.state === 'released' || execution.aliveUntil <= Date.now()) {
     const next: Execution = {
@@ -26,7 +32,7 @@ async function ensureExecution({ table, deployment }: Service, { id, wave }: App
     execution = (await transact(table, [putExecution(table, next)])) ? next : undefined;
   }
   if (execution?.state !== 'invited') return;
-  await startExecution(deployment, `${id}-${execution.leg}`, {
+  await startWork(service, `${id}-${execution.leg}`, {
     kind: 'rollout',
     approvalId: id,
     leg: execution.leg,
