@@ -1,10 +1,10 @@
 // A member account decides, in its own template, whether the hub may change its instances. IAM enforces that; this
 // only finds it out beforehand, so that nobody is offered what would be denied.
 
-import { withTimeout } from 'es-toolkit';
 import { hasMemberRole } from '../aws/credentials.ts';
 import { describeFailure } from '../aws/failures.ts';
 import { readMemberSetup } from '../aws/member-setup.ts';
+import { within } from '../aws/patience.ts';
 import { accountOf, describeAccount, type MemberSetup } from '../model/accounts.ts';
 import { UserError } from '../model/errors.ts';
 import type { Scope } from '../model/scope.ts';
@@ -24,7 +24,7 @@ export interface MemberRefusal {
 
 /** The CLI with no role there goes by the latest sweep. The deployment asks again before it acts. */
 async function setupOf({ table }: Service, scope: Scope): Promise<MemberSetup | undefined> {
-  if (hasMemberRole()) return withTimeout(() => readMemberSetup(scope), PATIENCE);
+  if (hasMemberRole()) return within(PATIENCE, () => readMemberSetup(scope));
   const { member } = (await readScopeState(table, scope)) ?? {};
   if (!member || member.setupProblem) throw new UserError('the latest sweep could not read its set-up');
   return member.setup;

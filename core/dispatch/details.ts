@@ -1,3 +1,4 @@
+import { within } from '../aws/patience.ts';
 import { type AlertDetails, isUrgent, showsDiff } from '../channels/alert-view.ts';
 import { newcomers } from '../channels/delivery-timing.ts';
 import { isSensitive } from '../checks/sensitive.ts';
@@ -14,13 +15,6 @@ const RETRY_MISSING_PARTS = MINUTE;
 
 /** How long a message waits for a part. Remedies for thousands of instances take a while, but urgent news cannot. */
 const PATIENCE = { urgent: 10 * SECOND, otherwise: 45 * SECOND };
-
-function within<T>(limit: number, work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`It took more than ${limit} ms.`)), limit);
-    work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
-}
 
 /** An alert with no open finding to go by keeps the evidence that it had, and its instance may have become sensitive since. */
 async function isWithheld(
@@ -47,7 +41,7 @@ export async function readDetails(
   const isUrgentNews = isUrgent(alert.cause) && newcomers(alert, checkpoint).length > 0;
   const failed: string[] = [];
   const prepare = <T>(part: string, work: Promise<T>) =>
-    within(isUrgentNews ? PATIENCE.urgent : PATIENCE.otherwise, work).catch((error: unknown) => {
+    within(isUrgentNews ? PATIENCE.urgent : PATIENCE.otherwise, () => work).catch((error: unknown) => {
       service.log.warn('Could not prepare part of an alert', {
         id: alert.id,
         part,

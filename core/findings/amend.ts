@@ -23,7 +23,7 @@ export async function amendRow(
     const edit = before && amend(before, now);
     if (!edit) return undefined;
     const row = reconcile(edit.row, before, { config: service.config, now, freshRead: false });
-    const notes = notesOn(before, row, undefined, edit.notes);
+    const notes = notesOn(before, row, { said: edit.notes });
     if (isSameRow(before, row) && notes.length === 0) return before;
     await createBootRecorder(service)(before, row);
     if (await commit(service, before, row, notes, now, edit.row)) return { ...row, version: row.version + 1 };

@@ -164,10 +164,12 @@ async function describe(
   }
 }
 
-function whyUnwatched({ accounts }: Service, { account }: Scope): string {
-  const hasLeft = account !== undefined && !accounts.members.some(({ id }) => id === account);
+function whyUnwatched(service: Service, scope: Scope): string | undefined {
+  if (isWatched(service, scope)) return undefined;
+  const hasLeft =
+    scope.account !== undefined && !service.accounts.members.some(({ id }) => id === scope.account);
   const why = hasLeft ? 'its account has left the hub' : 'its Region was taken out of the config';
-  return `No longer watched: ${why}. That resolves no finding.`;
+  return `${why}. That resolves no finding`;
 }
 
 /** One pass: rows first, then the facts, then a commit on each row's version. */
@@ -190,6 +192,7 @@ async function checkOnce(service: Service, scope: Scope, ids: string[], options:
 
   const applyFleetSnooze = createFleetSnoozer(service);
   const recordBoot = createBootRecorder(service);
+  const writerKnows = { taggedBy: options.taggedBy, whyEnded: whyUnwatched(service, scope) };
 
   const result = {
     committed: [] as Row[],
@@ -207,11 +210,7 @@ async function checkOnce(service: Service, scope: Scope, ids: string[], options:
     const looked = await nextRow(batch, id, before);
     if (!looked) return;
     const { row, notes: snoozeNotes } = await applyFleetSnooze(looked, before);
-    const notes = [...notesOn(before, row, options.taggedBy), ...snoozeNotes].map((note) =>
-      note.type === 'ended' && !isWatched(service, scope)
-        ? { ...note, summary: whyUnwatched(service, scope) }
-        : note,
-    );
+    const notes = [...notesOn(before, row, writerKnows), ...snoozeNotes];
     // Content first, so that no row ever names a hash that the bucket lacks.
     await Promise.all(difference(hashesIn(row.knowledge), hashesIn(before?.knowledge)).map(save));
     await recordBoot(before, row);

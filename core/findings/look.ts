@@ -43,6 +43,10 @@ export function surroundingsOf(
   };
 }
 
+/** Whoever made a critical edit must not be able to close it with a tag that excludes the instance. */
+export const staysWatched = (row: Row | undefined): boolean =>
+  row !== undefined && !row.ended && hasOpenCriticalEdit(row);
+
 /** Why an instance is not to be checked, or undefined if it is. `instance` is absent when EC2 does not list it. */
 export function endingOf(
   service: Service,
@@ -54,9 +58,7 @@ export function endingOf(
   if (!instance)
     return before && now - before.instance.launchTime > DESCRIBE_LAG ? 'terminated' : 'not-listed-yet';
   if (isGone(instance)) return 'terminated';
-  // Whoever made a critical edit must not be able to close it with a tag.
-  const staysWatched = before && !before.ended && hasOpenCriticalEdit(before);
-  return isIncluded(service.config, instance.tags) || staysWatched ? undefined : 'excluded';
+  return isIncluded(service.config, instance.tags) || staysWatched(before) ? undefined : 'excluded';
 }
 
 /** True once a row has ended and has no finding left. An older release ends rows without their companion's findings. */

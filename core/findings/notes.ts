@@ -80,7 +80,7 @@ function verdictNote(
 }
 
 /** A change of the instance's status, and whatever else a check has begun to report. */
-function statusNotes(before: Row | undefined, row: Row): Note[] {
+function statusNotes(before: Row | undefined, row: Row, whyEnded?: string): Note[] {
   const { assessment, ended } = row;
   const isSame = (a: Verdict, b: Verdict | undefined) =>
     a.status === b?.status && !a.critical === !b.critical;
@@ -94,7 +94,7 @@ function statusNotes(before: Row | undefined, row: Row): Note[] {
   const changed = ended || isSame(assessment, before?.assessment) ? [] : [assessment];
   const notes = [...changed, ...others].map((verdict) => verdictNote(verdict, row));
   if (!ended || ended.as === before?.ended?.as) return notes;
-  return [...notes, { type: 'ended', summary: `No longer watched: ${ended.as}.` }];
+  return [...notes, { type: 'ended', summary: `No longer watched: ${whyEnded ?? ended.as}.` }];
 }
 
 /** The topics of the findings that someone should act on, whether or not they alert yet. */
@@ -123,8 +123,21 @@ export function withOpenCounts(notes: Note[], before: Row | undefined, after: Ro
   return notes.map((note) => (movesFindings(note) ? { ...note, open } : note));
 }
 
-/** What the history should say about a change to a row, after what its writer has `said`. */
-export function notesOn(before: Row | undefined, after: Row, taggedBy?: Actor, said: Note[] = []): Note[] {
+/** What the writer of a row knows, and the row does not show. */
+interface WriterKnows {
+  taggedBy?: Actor;
+  /** Its own notes, which go first. */
+  said?: Note[];
+  /** Why the row has ended, where that has nothing to do with the instance. */
+  whyEnded?: string;
+}
+
+/** What the history should say about a change to a row. */
+export function notesOn(
+  before: Row | undefined,
+  after: Row,
+  { taggedBy, said = [], whyEnded }: WriterKnows,
+): Note[] {
   const notes = [
     ...said,
     ...tagNotes(before, after, taggedBy),
@@ -132,7 +145,7 @@ export function notesOn(before: Row | undefined, after: Row, taggedBy?: Actor, s
     ...storedNotes(before, after),
     ...bindingNotes(before, after),
     ...desiredNotes(before, after),
-    ...statusNotes(before, after),
+    ...statusNotes(before, after, whyEnded),
   ];
   const unsaid = notes.some(movesFindings) ? [] : openingNotes(before, after);
   return withOpenCounts([...notes, ...unsaid], before, after);

@@ -15,7 +15,7 @@ import { addWrites } from '../checks/writes.ts';
 import { accountOf, MEMBER_ROLES } from '../model/accounts.ts';
 import { RoleUnavailable } from '../model/errors.ts';
 import { type Instance, isGone } from '../model/instance.ts';
-import { hasOpenCriticalEdit, type Row } from '../model/row.ts';
+import type { Row } from '../model/row.ts';
 import { type Scope, scopeOf } from '../model/scope.ts';
 import { DAY, MINUTE } from '../model/time.ts';
 import { isUnreadableRow, readRows, rowPages } from '../store/rows.ts';
@@ -25,7 +25,7 @@ import type { TrailState } from '../store/sweeps.ts';
 import { sha256 } from '../userdata/hash.ts';
 import { isConsoleReadDue, isMissedLaunch } from './boots.ts';
 import { isSameRow } from './commit.ts';
-import { hasEndedAs, lookAt, surroundingsOf } from './look.ts';
+import { hasEndedAs, lookAt, staysWatched, surroundingsOf } from './look.ts';
 import { isIncluded, tagsThatMatter } from './routing.ts';
 import { emptyTally, withoutRows, withRows } from './tally.ts';
 import { awaitsFreshRead } from './verdicts.ts';
@@ -168,8 +168,8 @@ function triage(row: Row, seen: Sighting | undefined, sweep: Sweep): 'suspect' |
   // The survey writes nothing, so it leaves consoles to the check.
   if (isConsoleReadDue(row, sweep.startedAt)) return 'suspect';
   const ending = seen ? seen.ending : 'terminated';
-  const staysWatched = ending === 'excluded' && !row.ended && hasOpenCriticalEdit(row);
-  if (ending && !staysWatched) return hasEndedAs(row, ending) ? 'settled' : 'suspect';
+  const isSpared = ending === 'excluded' && staysWatched(row);
+  if (ending && !isSpared) return hasEndedAs(row, ending) ? 'settled' : 'suspect';
   // Only a full description has the tags that name the template which it was launched from.
   if (row.instance.groupName && bootFacts.read(row.knowledge)?.contents.userData === null) return 'suspect';
   const isAsStored = !row.ended && seen?.digest === digestOf(row.instance);
