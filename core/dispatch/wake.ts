@@ -7,9 +7,10 @@ import { wakeAt } from './outbox.ts';
 
 /** The messages of the wake queue. Their `kind`s are a stored format: older code sends them too. */
 const wakeSchema = z.discriminatedUnion('kind', [
-  // A sweep has finished: maintain the approvals, and deliver whatever lags.
+  // A sweep has finished, or a member account has failed, recovered or left:
+  // maintain the approvals, and deliver whatever lags.
   z.object({ kind: z.literal('sweep') }),
-  // An approval's delay, bake time or expiry is due: maintain the approvals.
+  // An approval or a pending store is due, a step has failed, or a pause was lifted: maintain the approvals.
   z.object({ kind: z.literal('tend') }),
   // A click found a button out of date: render its alert again.
   z.object({ kind: z.literal('redraw'), groupId: z.string() }),

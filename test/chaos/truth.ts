@@ -4,7 +4,7 @@ import type { Content } from './contents.ts';
 import type { Button, ImageKind, Plan, SideTopic } from './plan.ts';
 
 /**
- * The values that a fact may be taken to have. There are several only where the product could not have known.
+ * The values that a fact may be taken to have. There are several mostly where the product could not have known.
  * Each case weakens the suite, so all of the model's are listed here:
  *
  * - Content was read and then overwritten, but not recorded: the read died with its function, or came too soon.
