@@ -60,6 +60,23 @@ function keepTextAsTyped(document: Document): void {
   });
 }
 
+/** Text that is pasted from a document may have look-alikes, which YAML reads as letters of the value. */
+function lookAlikeIn(value: string): string | undefined {
+  if (/^[\u2018-\u201F]/.test(value)) return 'curly quotes. Replace them with straight ones';
+  if (/^\u00A0|\u00A0$/.test(value)) return 'a no-break space at one end. Replace it with a plain one';
+  return undefined;
+}
+
+/** A tag with a look-alike is valid, and would silently match nothing. In straight quotes it is taken as meant. */
+function refuseLookAlikes(document: Document, at: (offset: number) => string): void {
+  visit(document, {
+    Scalar(_, { type, source = '', range }) {
+      const found = type === 'PLAIN' && lookAlikeIn(source);
+      if (found) throw new UserError(`${at(range?.[0] ?? 0)}: this has ${found}.`);
+    },
+  });
+}
+
 /** The offset of a key in the file or, if the key is missing, of its nearest parent. */
 function offsetOf(document: Document, path: PropertyKey[]): number {
   if (path.length === 0) return 0;
@@ -79,6 +96,7 @@ export function readConfigFile(path: string = CONFIG_FILE): ConfigInput {
   const [mistake] = [...document.errors, ...document.warnings];
   if (mistake)
     throw new UserError(`${at(mistake.pos[0])}: this is not valid YAML. ${causeOf(mistake, text)}`);
+  refuseLookAlikes(document, at);
   keepTextAsTyped(document);
   const [error, value] = attempt(() => document.toJS());
   if (error) throw new UserError(`${path}: this is not valid YAML. ${errorMessage(error)}.`);
