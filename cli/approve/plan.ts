@@ -5,7 +5,7 @@ import { shownOf, weigh } from '../../core/approvals/weigh.ts';
 import { COSTS, LABELS } from '../../core/approvals/words.ts';
 import { type Account, accountOf, accountsAmong, describeAccount } from '../../core/model/accounts.ts';
 import { UserError } from '../../core/model/errors.ts';
-import { counted } from '../../core/model/plural.ts';
+import { counted, firstFew } from '../../core/model/plural.ts';
 import { type Approval, REMEDIES, type Remedy, remedySchema } from '../../core/model/remedy.ts';
 import { accountKey } from '../../core/model/reported-failure.ts';
 import type { Row } from '../../core/model/row.ts';
@@ -111,8 +111,10 @@ export async function draftPlan(
 }
 
 function listIds(entries: { instanceId: string }[]): string {
-  const ids = entries.slice(0, IDS_SHOWN).map(({ instanceId }) => instanceId);
-  return ids.join(', ') + (entries.length > IDS_SHOWN ? ` and ${entries.length - IDS_SHOWN} more` : '');
+  return firstFew(
+    entries.map(({ instanceId }) => instanceId),
+    IDS_SHOWN,
+  );
 }
 
 export function skippedLines({ skipped }: Pick<ApprovalPlan, 'skipped'>): string[] {

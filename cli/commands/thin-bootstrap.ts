@@ -4,8 +4,8 @@ import { type ObjectSource, type ParameterSource, parseSource } from '../../core
 import { describeAccount } from '../../core/model/accounts.ts';
 import { BUCKET_PREFIXES } from '../../core/model/deployment.ts';
 import { UserError } from '../../core/model/errors.ts';
+import { firstFew } from '../../core/model/plural.ts';
 import type { Service } from '../../core/store/service.ts';
-import { firstFew } from '../doctor/result.ts';
 import { type AwsOptions, openService, warn } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
 import { printable } from '../support/terminal.ts';

@@ -2,13 +2,13 @@ import { groupBy } from 'es-toolkit';
 import pMap from 'p-map';
 import { isSensitive, WITHHELD_LINT } from '../../core/checks/sensitive.ts';
 import { subjectSchema } from '../../core/model/knowledge.ts';
-import { counted } from '../../core/model/plural.ts';
+import { counted, firstFew } from '../../core/model/plural.ts';
 import type { Row } from '../../core/model/row.ts';
 import { loadContent } from '../../core/store/contents.ts';
 import type { Service } from '../../core/store/service.ts';
 import { decode } from '../../core/userdata/decode.ts';
 import { lint, lintScript } from '../../core/userdata/lint.ts';
-import { type Diagnosis, firstFew, ok, warning } from './result.ts';
+import { type Diagnosis, ok, warning } from './result.ts';
 
 /** Names the desired versions whose lint errors block remedies. An upgrade can find an error in one published earlier. */
 export async function checkDesiredVersions({ deployment }: Service, rows: Row[]): Promise<Diagnosis[]> {

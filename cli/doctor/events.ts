@@ -3,13 +3,13 @@ import { difference } from 'es-toolkit';
 import { perScope } from '../../core/aws/clients.ts';
 import { FORWARDED_BUS } from '../../core/model/deployment.ts';
 import { errorName } from '../../core/model/errors.ts';
-import { counted } from '../../core/model/plural.ts';
+import { counted, firstFew } from '../../core/model/plural.ts';
 import type { Scope } from '../../core/model/scope.ts';
 import { isSameScope } from '../../core/model/scope.ts';
 import type { Service } from '../../core/store/service.ts';
 import { RULE_PREFIX, ruleName } from '../../infra/events/names.ts';
 import { regionalRules } from '../../infra/events/patterns.ts';
-import { consoleLink, type Diagnosis, failed, firstFew, ok, REDEPLOY_FIX } from './result.ts';
+import { consoleLink, type Diagnosis, failed, ok, REDEPLOY_FIX } from './result.ts';
 
 const eventBridge = perScope((options) => new EventBridgeClient(options));
 

@@ -3,14 +3,14 @@
 import { groupBy, partition } from 'es-toolkit';
 import { type Account, describeAccount } from '../../core/model/accounts.ts';
 import { entriesSelectingNothing } from '../../core/model/membership.ts';
-import { counted } from '../../core/model/plural.ts';
+import { counted, firstFew } from '../../core/model/plural.ts';
 import { readDirectory } from '../../core/store/directory.ts';
 import { listScopeStates } from '../../core/store/scope-states.ts';
 import { isWatched, type Service } from '../../core/store/service.ts';
 import { readSweepState } from '../../core/store/sweeps.ts';
 import { HUB_ROLES } from '../../infra/members/hub.ts';
 import { memberProblems, modesOf } from './member-problems.ts';
-import { type Diagnosis, failed, firstFew, ok, warning } from './result.ts';
+import { type Diagnosis, failed, ok, warning } from './result.ts';
 
 export async function checkUnits(service: Service): Promise<Diagnosis> {
   const { table, config } = service;

@@ -2,7 +2,7 @@ import { paginateListSubscriptionsByTopic, SNSClient } from '@aws-sdk/client-sns
 import { uniqBy } from 'es-toolkit';
 import ms from 'ms';
 import { CLIENT_OPTIONS } from '../../core/aws/clients.ts';
-import { counted } from '../../core/model/plural.ts';
+import { counted, firstFew } from '../../core/model/plural.ts';
 import { MINUTE } from '../../core/model/time.ts';
 import { listUndelivered } from '../../core/store/deliveries.ts';
 import { listOwedStarts } from '../../core/store/owed-starts.ts';
@@ -10,7 +10,7 @@ import { readPause } from '../../core/store/pause.ts';
 import type { Service } from '../../core/store/service.ts';
 import { readSweepState } from '../../core/store/sweeps.ts';
 import { findUnreadable } from '../../core/store/unreadable.ts';
-import { consoleLink, type Diagnosis, failed, firstFew, ok, warning } from './result.ts';
+import { consoleLink, type Diagnosis, failed, ok, warning } from './result.ts';
 
 const ago = (time: number): string => `${ms(Math.max(Date.now() - time, 1000), { long: true })} ago`;
 

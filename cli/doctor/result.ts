@@ -36,12 +36,6 @@ export function consoleLink({ region }: Scope, service: string, fragment = ''): 
   return `https://${region}.console.aws.amazon.com/${service}/home?region=${region}${fragment}`;
 }
 
-/** Lists the first three names, and counts the rest. */
-export function firstFew(names: string[]): string {
-  const shown = names.slice(0, 3).join(', ');
-  return names.length > 3 ? `${shown} and ${names.length - 3} more` : shown;
-}
-
 /** Runs `judge` and labels what it finds. An error becomes `unknown`, so that it hides no other result. */
 export async function diagnose(
   check: string,

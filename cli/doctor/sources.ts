@@ -5,12 +5,12 @@ import { describeCoverage, describeUnfollowed, unfollowedSources } from '../../c
 import { BUCKET_PREFIXES } from '../../core/model/deployment.ts';
 import { errorName } from '../../core/model/errors.ts';
 import { isComparedWithCode } from '../../core/model/knowledge.ts';
-import { counted } from '../../core/model/plural.ts';
+import { counted, firstFew } from '../../core/model/plural.ts';
 import type { Row } from '../../core/model/row.ts';
 import type { Scope } from '../../core/model/scope.ts';
 import { TAGS } from '../../core/model/tags.ts';
 import type { Service } from '../../core/store/service.ts';
-import { type Diagnosis, failed, firstFew, ok, warning } from './result.ts';
+import { type Diagnosis, failed, ok, warning } from './result.ts';
 
 const MAX_REASONS = 5;
 

@@ -2,13 +2,13 @@ import { DescribeDocumentCommand } from '@aws-sdk/client-ssm';
 import { onlineAgents } from '../../core/aws/run-command.ts';
 import { ssm } from '../../core/aws/ssm.ts';
 import { errorName } from '../../core/model/errors.ts';
-import { counted } from '../../core/model/plural.ts';
+import { counted, firstFew } from '../../core/model/plural.ts';
 import type { Row } from '../../core/model/row.ts';
 import type { Scope } from '../../core/model/scope.ts';
 import { isSameScope } from '../../core/model/scope.ts';
 import { allows, TAGS } from '../../core/model/tags.ts';
 import { DOCUMENT_NAME } from '../../core/remedies/run/payload/protocol.ts';
-import { consoleLink, type Diagnosis, failed, firstFew, ok, REDEPLOY_FIX } from './result.ts';
+import { consoleLink, type Diagnosis, failed, ok, REDEPLOY_FIX } from './result.ts';
 
 /** Whether `run` could reach each running instance that allows it. */
 export async function checkSsm(scope: Scope, rows: Row[]): Promise<Diagnosis> {

@@ -1,19 +1,19 @@
 // `report --from`: the saved JSON of a scan, and the filters of `status` applied to it.
-import { attempt, compact, uniq } from 'es-toolkit';
+
+import { attempt, compact, uniq, uniqBy } from 'es-toolkit';
 import * as z from 'zod';
-import { accountText } from '../../core/model/config/fields.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { namesSource } from '../../core/model/knowledge.ts';
+import { firstFew } from '../../core/model/plural.ts';
 import { type Fleet, type FleetInstance, fleetSchema } from '../../core/report/fleet.ts';
 import { utf16Order } from '../../core/userdata/text.ts';
+import { findAccounts, NAMES_SHOWN } from '../support/accounts.ts';
 import { parseRegion } from '../support/connect.ts';
 import { readInput } from '../support/files.ts';
 import { type Filters, parseStatuses } from '../support/selection.ts';
 
 /** About 80,000 instances in UTF-16, and well within the longest string that Node can hold. */
 const MAX_BYTES = 256 * 2 ** 20;
-
-const NAMES_SHOWN = 10;
 
 export async function readSavedFleet(path: string): Promise<Fleet> {
   const bytes = await readInput(path, MAX_BYTES);
@@ -34,35 +34,23 @@ export async function readSavedFleet(path: string): Promise<Fleet> {
   );
 }
 
+const notInScan = (kind: string, wanted: string, known: string): string =>
+  `The scan has no ${kind} "${wanted}". ${known ? `It has ${known}.` : 'It names none.'}`;
+
 /** A misspelt name selects nothing, which must not pass for a fleet with nothing to act on. */
 function requireKnown(kind: string, wanted: string, known: (string | undefined)[], fits = Object.is): void {
   const names = uniq(compact(known)).sort();
   if (names.some((name) => fits(wanted, name))) return;
-  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
-  const choices =
-    names.length > 0 ? `It has ${names.slice(0, NAMES_SHOWN).join(', ')}${more}.` : 'It names none.';
-  throw new UserError(`The scan has no ${kind} "${wanted}". ${choices}`);
+  throw new UserError(notInScan(kind, wanted, firstFew(names, NAMES_SHOWN)));
 }
 
 function ofAccounts(fleet: Fleet, list: string): Fleet {
-  const known = [
-    ...(fleet.accounts ?? []),
-    ...fleet.instances.map(({ account: id, accountName: name }) => ({ id, name })),
-  ];
-  // A name may have spaces in it, so only commas separate.
-  const wanted = list.split(',').map((entry) => accountText.parse(entry));
-  const isSame = (typed: string, name?: string) => typed.toLowerCase() === name?.toLowerCase();
-  for (const each of wanted)
-    requireKnown(
-      'account',
-      each,
-      known.flatMap(({ id, name }) => [id, name]),
-      isSame,
-    );
-  const chosen = known.filter(({ id, name }) =>
-    wanted.some((each) => isSame(each, id) || isSame(each, name)),
+  const ofInstances = fleet.instances.flatMap(({ account: id, accountName: name }) =>
+    id ? { id, name } : [],
   );
-  const ids = new Set(chosen.map(({ id }) => id));
+  const known = uniqBy([...(fleet.accounts ?? []), ...ofInstances], ({ id }) => id);
+  const chosen = findAccounts(known, list, { unknown: (entry, names) => notInScan('account', entry, names) });
+  const ids = new Set<string | undefined>(chosen.map(({ id }) => id));
   return {
     ...fleet,
     accounts: fleet.accounts?.filter(({ id }) => ids.has(id)),

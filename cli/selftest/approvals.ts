@@ -16,7 +16,7 @@ import { readRows } from '../../core/store/rows.ts';
 import type { Service } from '../../core/store/service.ts';
 import { draftPlan, skippedLines } from '../approve/plan.ts';
 import { fail, notTried, type Outcome } from './assumption.ts';
-import type { Run } from './run.ts';
+import { mayRemedy, type Run } from './run.ts';
 import { minutes } from './wait.ts';
 
 export const DETECT_ONLY = 'The deployment has mode: detect.';
@@ -24,7 +24,7 @@ export const DETECT_ONLY = 'The deployment has mode: detect.';
 /** Why the deployment, as it is now, would not carry out a remedy on the caller's word alone. */
 async function whyNoRemedy(service: Service, action: Remedy, rows: Row[]): Promise<Outcome | undefined> {
   const { config, table, deployment } = service;
-  if (config.mode === 'detect') return notTried(DETECT_ONLY);
+  if (!mayRemedy({ service })) return notTried(DETECT_ONLY);
   if (await readPause(table)) return notTried('Remedies are paused.');
   const teams = rows.map((row) => teamName(config, row) ?? null);
   if (needsTwo(config, { action, critical: false, teams }))

@@ -12,6 +12,7 @@ import type { Service } from '../../core/store/service.ts';
 import { transact } from '../../core/store/table.ts';
 import { sha256 } from '../../core/userdata/hash.ts';
 import { failingScriptOf, RUN_TAG } from './names.ts';
+import { rowsIf } from './observe.ts';
 import type { Workspace } from './run.ts';
 
 const CHECK_LIMIT = 3 * MINUTE;
@@ -27,13 +28,9 @@ export async function closeFindings({ scope, record, waitFor }: Workspace, servi
   const refs = ids.map((instanceId) => ({ ...scope, instanceId }));
   // The events may be what is broken.
   await requestChecks(service, scope, ids);
-  await waitFor('the deployment to see the instances end', CHECK_LIMIT, async () => {
-    const rows = await readRows(table, refs);
-    return (
-      rows.length === refs.length &&
-      rows.every(({ ended, knowledge }) => ended && !nextConsoleRead(knowledge))
-    );
-  });
+  await waitFor('the deployment to see the instances end', CHECK_LIMIT, () =>
+    rowsIf({ service }, refs, ({ ended, knowledge }) => ended && !nextConsoleRead(knowledge)),
+  );
   const own = (await readRows(table, refs)).filter(({ instance }) => instance.tags[RUN_TAG] === record.id);
   for (const row of own) {
     for (const { fingerprint } of reportedVerdicts(row))

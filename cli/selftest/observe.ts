@@ -21,7 +21,7 @@ export const sweepLimit = ({ service }: Run): number => service.config.sweepMinu
 
 /** The instances' rows, if each has one and it is as wanted. */
 export async function rowsIf(
-  run: Run,
+  run: Pick<Run, 'service'>,
   refs: InstanceRef[],
   isWanted: (row: Row) => unknown,
 ): Promise<Row[] | undefined> {

@@ -4,7 +4,7 @@ import type { Assumption } from './assumption.ts';
 import { DEFAULT_TYPE } from './launch-settings.ts';
 import { RECORDS_PATH } from './record.ts';
 import { GROUP_SIZE } from './resources/group.ts';
-import type { Run } from './run.ts';
+import { mayRemedy, type Run } from './run.ts';
 
 /** A t3.micro on demand, 8 GB of disk and a public address, at us-east-1's prices, rounded up. */
 const DOLLARS_AN_HOUR = 0.02;
@@ -27,7 +27,6 @@ export function describePlan(run: Run, assumptions: Assumption[]): string[] {
   const where = `Selftest ${record.id}, in account ${service.deployment.accountId} and ${scope.region}.`;
   if (!hasInstance && !hasGroup) return [where, 'It creates nothing.'];
 
-  const mayRemedy = service.config.mode === 'remediate';
   const image = options.image ?? `Amazon Linux 2023 (${launch.imageId})`;
   const tags = Object.entries({ ...launch.includeTags, ...launch.tags }).map(
     ([key, value]) => `${key}=${value}`,
@@ -37,7 +36,7 @@ export function describePlan(run: Run, assumptions: Assumption[]): string[] {
     hasGroup &&
       `a launch template, and an Auto Scaling group of ${GROUP_SIZE} ${launch.instanceType} in ${launch.subnetId}, with one more during a refresh`,
     'a security group with no ingress',
-    hasInstance && mayRemedy && "a role and an instance profile with only the SSM agent's rights",
+    hasInstance && mayRemedy(run) && "a role and an instance profile with only the SSM agent's rights",
     hasInstance && 'a published script, which prints one line',
     `the parameter ${RECORDS_PATH}/${record.id}, which lists all this for --cleanup`,
   ]);
@@ -50,7 +49,7 @@ export function describePlan(run: Run, assumptions: Assumption[]): string[] {
       `The instances are also tagged ${tags.join(', ')}. Your other tools may act on those tags.`,
     hasInstance &&
       'The instance fails its first boot and is edited. Those alerts are real, and mention the approvers.',
-    mayRemedy && 'It approves remedies in your name, for these instances only.',
+    mayRemedy(run) && 'It approves remedies in your name, for these instances only.',
     "It does not change the deployment, whose history keeps these instances' entries.",
     describeCost(run, instances, sumBy(tried, ({ minutes = 0 }) => minutes) + CLEANUP_MINUTES),
   ]);

@@ -11,13 +11,13 @@ import * as z from 'zod';
 import { isDenied } from '../../core/aws/failures.ts';
 import { ssm } from '../../core/aws/ssm.ts';
 import { shortDigest } from '../../core/model/delivery.ts';
-import { errorName } from '../../core/model/errors.ts';
 import { INSTANCE_ID } from '../../core/model/instance.ts';
 import { APPROVAL_ID } from '../../core/model/remedy.ts';
 import { REGION, type Scope } from '../../core/model/scope.ts';
 import { MINUTE } from '../../core/model/time.ts';
 import { warn } from '../support/connect.ts';
 import { RUN_ID } from './names.ts';
+import { unless } from './resources/shared.ts';
 
 export const RECORDS_PATH = '/userdata-drift-selftest';
 
@@ -119,9 +119,7 @@ export function keepRecord(home: Scope, initial: RunRecord) {
       if (!isStored()) return;
       await ssm(home)
         .send(new DeleteParameterCommand({ Name }))
-        .catch((error: unknown) => {
-          if (errorName(error) !== 'ParameterNotFound') throw error;
-        });
+        .catch(unless(/^ParameterNotFound$/));
     },
   };
 }

@@ -23,6 +23,8 @@ export interface Run extends Workspace {
   launch: LaunchSettings;
 }
 
+export const mayRemedy = ({ service }: Pick<Run, 'service'>): boolean => service.config.mode === 'remediate';
+
 /** Keeps an assumption from being tried. Its message is printed in JSON too, so it names nothing of the user's. */
 export class Obstacle extends Error {
   override name = 'Obstacle';

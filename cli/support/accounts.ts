@@ -1,4 +1,5 @@
 // The flags that name accounts: `--accounts` and `--role` with no deployment, and `--account` with a hub.
+
 import { uniq } from 'es-toolkit';
 import { readCaller } from '../../core/aws/caller.ts';
 import { useMemberRole } from '../../core/aws/credentials.ts';
@@ -6,6 +7,7 @@ import { describeFailure } from '../../core/aws/failures.ts';
 import { ACCOUNT_ID, type Account, type Accounts, describeAccount, HOME } from '../../core/model/accounts.ts';
 import { accountText } from '../../core/model/config/fields.ts';
 import { UserError } from '../../core/model/errors.ts';
+import { firstFew } from '../../core/model/plural.ts';
 import type { Scope } from '../../core/model/scope.ts';
 import { explain } from './explain.ts';
 
@@ -16,7 +18,9 @@ export interface AccountOptions {
 
 const ROLE_NAME = /^([\w+=,.@-]+\/)*[\w+=,.@-]{1,64}$/;
 const MAX_ACCOUNTS = 1000;
-const NAMES_SHOWN = 10;
+
+/** How many of the known names an error offers in place of a misspelt one. */
+export const NAMES_SHOWN = 10;
 
 export function useRole(typed: string | undefined): void {
   if (typed === undefined) return;
@@ -86,24 +90,32 @@ export async function chooseAccounts(
   };
 }
 
-/** A hub's accounts by ID, by name or as `home`, in the form that a filter has them. */
-export function parseAccountFilter({ home, members }: Accounts, typed: string): string[] {
-  const all = [home, ...members];
+/** The accounts that `--account` names, each by its ID or its name, or as `home` where that is known. */
+export function findAccounts(
+  all: Account[],
+  typed: string,
+  { home, unknown }: { home?: Account; unknown(entry: string, known: string): string },
+): Account[] {
   // A name may have spaces in it, so only commas separate.
   const entries = typed.split(',').map((entry) => accountText.parse(entry));
-  const keys = entries.map((entry) => {
+  return entries.map((entry) => {
     const wanted = entry.toLowerCase();
-    if (wanted === HOME) return HOME;
-    const byId = all.filter(({ id }) => id === wanted);
-    const [match, other] = ACCOUNT_ID.test(wanted)
-      ? byId
-      : all.filter(({ name }) => name?.toLowerCase() === wanted);
+    if (home && wanted === HOME) return home;
+    const [match, other] = all.filter(
+      ({ id, name }) => (ACCOUNT_ID.test(wanted) ? id : name?.toLowerCase()) === wanted,
+    );
     if (other)
       throw new UserError(`Several accounts are named "${entry}". Use an ID: ${match?.id} or ${other.id}.`);
-    if (match) return match === home ? HOME : match.id;
-    const more = all.length > NAMES_SHOWN ? ` and ${all.length - NAMES_SHOWN} more` : '';
-    const known = all.slice(0, NAMES_SHOWN).map(describeAccount).join(', ');
-    throw new UserError(`No watched account is "${entry}". Watched: ${known}${more}.`);
+    if (match) return match;
+    throw new UserError(unknown(entry, firstFew(all.map(describeAccount), NAMES_SHOWN)));
   });
-  return uniq(keys).sort();
+}
+
+/** A hub's accounts, in the form that a filter has them. */
+export function parseAccountFilter({ home, members }: Accounts, typed: string): string[] {
+  const found = findAccounts([home, ...members], typed, {
+    home,
+    unknown: (entry, known) => `No watched account is "${entry}". Watched: ${known}.`,
+  });
+  return uniq(found.map((account) => (account === home ? HOME : account.id))).sort();
 }

@@ -6,14 +6,14 @@ import { ALL, serves } from '../../core/model/accounts.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { INSTANCE_ID } from '../../core/model/instance.ts';
 import { subjectSchema, trackOf } from '../../core/model/knowledge.ts';
-import { counted } from '../../core/model/plural.ts';
+import { counted, firstFew } from '../../core/model/plural.ts';
 import type { Row } from '../../core/model/row.ts';
 import { STATUSES, statusSchema } from '../../core/model/status.ts';
 import type { FindingFilter } from '../../core/store/fleet-snoozes.ts';
 import { listRows, readRows } from '../../core/store/rows.ts';
 import type { Service } from '../../core/store/service.ts';
 import { regionsOf } from '../../core/store/service.ts';
-import { parseAccountFilter } from './accounts.ts';
+import { NAMES_SHOWN, parseAccountFilter } from './accounts.ts';
 import { parseRegion } from './connect.ts';
 
 /** The filter flags, as typed. Each that is given must fit. */
@@ -76,16 +76,13 @@ async function namedRows({ table, scopes }: Service, ids: string[]): Promise<Row
   );
 }
 
-const NAMES_SHOWN = 10;
-
 /** A misspelt name selects nothing, which must not pass for a fleet with nothing to act on. */
 function requireKnownNames(candidates: FilterNames[], filters: Filters): void {
   for (const filter of NAMED_FILTERS) {
     const wanted = filters[filter];
     if (wanted === undefined || candidates.some((names) => hasName(names, filter, wanted))) continue;
     const known = uniq(candidates.flatMap((names) => names[filter] ?? [])).sort();
-    const more = known.length > NAMES_SHOWN ? ` and ${known.length - NAMES_SHOWN} more` : '';
-    const choices = known.length > 0 ? ` In use: ${known.slice(0, NAMES_SHOWN).join(', ')}${more}.` : '';
+    const choices = known.length > 0 ? ` In use: ${firstFew(known, NAMES_SHOWN)}.` : '';
     const lag = filter === 'release' ? ' One that was just published shows within a minute.' : '';
     throw new UserError(`No instance has the ${filter} "${wanted}".${choices}${lag}`);
   }

@@ -3,7 +3,7 @@ import { readCaller } from '../../core/aws/caller.ts';
 import { type BindResult, bindInstances } from '../../core/desired/bind.ts';
 import { readBindings } from '../../core/desired/bindings.ts';
 import { sharingFor } from '../../core/desired/shares.ts';
-import { counted } from '../../core/model/plural.ts';
+import { counted, firstFew } from '../../core/model/plural.ts';
 import { scopeSeenFrom } from '../../core/model/scope.ts';
 import type { Service } from '../../core/store/service.ts';
 import { applyCommand } from '../../core/terraform/render/advice.ts';
@@ -36,8 +36,7 @@ const hashOf = ({ wanted }: RenderedResource) => ('bytes' in wanted ? sha256(wan
 
 const problemOf = ({ wanted }: RenderedResource) => ('problem' in wanted ? wanted.problem : null);
 
-const nameSome = ([first, ...others]: string[]) =>
-  `${first}${others.length > 0 ? ` and ${others.length} more` : ''}`;
+const nameSome = (names: string[]) => firstFew(names, 1);
 
 /** One warning for each sentence that `describe` gives, headed by the resources that it is true of. */
 function warningsAbout(

@@ -1,5 +1,6 @@
 // Who changed what.
 import { groupBy, sortBy, uniq } from 'es-toolkit';
+import { sortedIndex } from 'es-toolkit/compat';
 import type { HistoryEntry } from '../model/history.ts';
 import { DAY, HOUR } from '../model/time.ts';
 import type { FleetInstance, Report } from './fleet.ts';
@@ -14,11 +15,22 @@ export interface Change {
 
 type Deed = Pick<Change, 'at' | 'who' | 'what'>;
 
-/** `others` is the history of the entry's instance. A `status` entry is never used: its reason can quote content. */
-function deedOf(entry: HistoryEntry, others: HistoryEntry[]): Deed | undefined {
+/** Whether an instance has an entry of one of these types, no further than `within` from a time. */
+type IsNear = (at: number, within: number, ...types: HistoryEntry['type'][]) => boolean;
+
+function nearnessIn(ofInstance: HistoryEntry[]): IsNear {
+  const byType = groupBy(sortBy(ofInstance, ['at']), ({ type }) => type);
+  const times = new Map(Object.entries(byType).map(([type, alike]) => [type, alike.map(({ at }) => at)]));
+  return (at, within, ...types) =>
+    types.some((type) => {
+      const sorted = times.get(type) ?? [];
+      return (sorted[sortedIndex(sorted, at - within)] ?? Infinity) <= at + within;
+    });
+}
+
+/** A `status` entry is never used: its reason can quote content. */
+function deedOf(entry: HistoryEntry, isNear: IsNear): Deed | undefined {
   const { at, type, summary, actor: who } = entry;
-  const isNear = (within: number, ...types: HistoryEntry['type'][]) =>
-    others.some((other) => types.includes(other.type) && Math.abs(other.at - at) <= within);
   switch (type) {
     case 'write': {
       // CloudTrail's record can arrive long after the write, whose own time is in the summary.
@@ -26,10 +38,10 @@ function deedOf(entry: HistoryEntry, others: HistoryEntry[]): Deed | undefined {
       return { at: writtenAt || at, who, what: 'Wrote the user data.' };
     }
     case 'stored':
-      return isNear(DAY, 'write', 'remedy') ? undefined : { at, who, what: summary };
+      return isNear(at, DAY, 'write', 'remedy') ? undefined : { at, who, what: summary };
     case 'desired':
       // Nobody has changed the version that a new instance follows, and an Accept that moves it is listed itself.
-      return isNear(0, 'seen', 'decision') ? undefined : { at, who, what: summary };
+      return isNear(at, 0, 'seen', 'decision') ? undefined : { at, who, what: summary };
     case 'remedy':
       // After the remedy and its result comes what the guest reported.
       return { at, who, what: summary.replace(/\. .*/s, '.') };
@@ -42,12 +54,13 @@ function deedOf(entry: HistoryEntry, others: HistoryEntry[]): Deed | undefined {
 }
 
 function fromHistory(entries: HistoryEntry[]): (Deed & { instanceId: string })[] {
-  return Object.values(groupBy(entries, ({ instanceId }) => instanceId)).flatMap((ofInstance) =>
-    ofInstance.flatMap((entry) => {
-      const deed = deedOf(entry, ofInstance);
+  return Object.values(groupBy(entries, ({ instanceId }) => instanceId)).flatMap((ofInstance) => {
+    const isNear = nearnessIn(ofInstance);
+    return ofInstance.flatMap((entry) => {
+      const deed = deedOf(entry, isNear);
       return deed ? [{ ...deed, instanceId: entry.instanceId }] : [];
-    }),
-  );
+    });
+  });
 }
 
 const fromInstances = (instances: FleetInstance[]) =>

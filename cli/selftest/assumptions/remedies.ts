@@ -13,7 +13,7 @@ import { scriptOf } from '../names.ts';
 import { awaitBoots, awaitDesired, EVENT_LIMIT, rowsIf, sweepLimit } from '../observe.ts';
 import { bringTo, instance } from '../resources/instance.ts';
 import { publishScript } from '../resources/script.ts';
-import { Obstacle, type Run } from '../run.ts';
+import { mayRemedy, Obstacle, type Run } from '../run.ts';
 import { minutes } from '../wait.ts';
 
 const AGENT_LIMIT = 10 * MINUTE;
@@ -21,8 +21,7 @@ const RUN_LIMIT = 15 * MINUTE;
 /** Longer than `restart` goes on trying to start an instance, so that its own reason is the one reported. */
 const RESTART_LIMIT = 50 * MINUTE;
 
-export const whyNoRemedies = ({ service }: Pick<Run, 'service'>): string | false =>
-  service.config.mode === 'detect' && DETECT_ONLY;
+export const whyNoRemedies = (run: Pick<Run, 'service'>): string | false => !mayRemedy(run) && DETECT_ONLY;
 
 async function awaitAgent(run: Run): Promise<boolean | undefined> {
   const ref = await instance(run);

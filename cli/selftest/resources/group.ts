@@ -15,7 +15,7 @@ import { MINUTE } from '../../../core/model/time.ts';
 import { sha256 } from '../../../core/userdata/hash.ts';
 import { requireWatched } from '../guard.ts';
 import { scriptOf } from '../names.ts';
-import { Obstacle, type Run, type Workspace } from '../run.ts';
+import { mayRemedy, Obstacle, type Run, type Workspace } from '../run.ts';
 import { tagList } from '../tags.ts';
 import { minutes } from '../wait.ts';
 import { awaitTermination, instancesTagged, NOT_YET_KNOWN, STATE_LIMIT } from './instance.ts';
@@ -57,11 +57,11 @@ export async function membersOf(run: Run): Promise<InstanceRef[]> {
 
 /** The run's Auto Scaling group, which follows `$Latest`. Resolves to its template's id once it is full. */
 export const group = oncePerRun(async (run): Promise<string> => {
-  const { scope, name, service } = run;
+  const { scope, name } = run;
   const tags = {
     ...commonTags(run),
     ...run.launch.includeTags,
-    ...(service.config.mode === 'remediate' && { [TAGS.allow]: 'replace' }),
+    ...(mayRemedy(run) && { [TAGS.allow]: 'replace' }),
   };
   requireWatched(run, { ...tags, [MEMBER_TAG]: name });
   const LaunchTemplateData = await templateData(run, scriptOf(run.record.id, 'group'));

@@ -13,7 +13,7 @@ import { TAGS, type Tags } from '../../../core/model/tags.ts';
 import { MINUTE } from '../../../core/model/time.ts';
 import { requireNoRule, requireShared, requireWatched } from '../guard.ts';
 import { failingScriptOf, RUN_TAG } from '../names.ts';
-import { Obstacle, type Run, type Workspace } from '../run.ts';
+import { mayRemedy, Obstacle, type Run, type Workspace } from '../run.ts';
 import { tagList } from '../tags.ts';
 import { minutes } from '../wait.ts';
 import { createRole } from './role.ts';
@@ -26,8 +26,6 @@ export const STATE_LIMIT = 10 * MINUTE;
 /** AWS learns of a new role, instance profile, security group or launch template some seconds after it was created. */
 export const NOT_YET_KNOWN =
   /Invalid IAM Instance Profile|^InvalidGroup\.NotFound|^ServiceLinkedRole|(?:security group|launch template).{0,200} not exist/i;
-
-const mayRemedy = ({ service }: Run): boolean => service.config.mode === 'remediate';
 
 function instanceTags(run: Run): Tags {
   return {

@@ -1,9 +1,9 @@
 // Status, boot and image, counted by account and by team.
 import { sumBy } from 'es-toolkit';
+import { number } from '../../channels/format.ts';
 import { describeAccount } from '../../model/accounts.ts';
 import type { Fleet } from '../fleet.ts';
 import type { Standing } from '../standing.ts';
-import { number } from '../text.ts';
 import { type Content, html, type Markup, note, scrolling, section, type Tone, toned } from './markup.ts';
 
 type Aspect = 'userData' | 'boot' | 'image';

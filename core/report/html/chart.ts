@@ -1,7 +1,8 @@
 import { maxBy } from 'es-toolkit';
+import { number } from '../../channels/format.ts';
 import type { Report } from '../fleet.ts';
 import type { Standing } from '../standing.ts';
-import { minute, number } from '../text.ts';
+import { minute } from '../text.ts';
 import { type Point, type Trend, trendOf } from '../trend.ts';
 import { type Content, html, type Markup, note, section } from './markup.ts';
 

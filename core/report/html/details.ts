@@ -1,10 +1,10 @@
 // The page's three lists: exceptions, changes and instances.
 import { sortBy } from 'es-toolkit';
-import { counted } from '../../model/plural.ts';
+import { counted, firstFew } from '../../model/plural.ts';
 import { type Change, changesOf } from '../changes.ts';
 import { type FleetFinding, type FleetInstance, isFromDeployment, type Report } from '../fleet.ts';
 import { describeBootOutcome, describeFinding, type Standing } from '../standing.ts';
-import { minute, number } from '../text.ts';
+import { minute } from '../text.ts';
 import { type Column, list } from './list.ts';
 import { type Content, html, type Markup, note, section, type Tone, toned } from './markup.ts';
 
@@ -63,8 +63,7 @@ export function changesSection(report: Report): Markup {
   const describe = (id: string) => (names.get(id) ? `${names.get(id)} (${id})` : id);
   const affected = ({ instanceIds: ids }: Change): Content => {
     if (ids.length === 1) return named(names.get(ids[0] ?? ''), ids[0]);
-    const more = ids.length > INSTANCES_NAMED && ` and ${number(ids.length - INSTANCES_NAMED)} more`;
-    return html`${counted(ids.length, 'instance')} <small>${ids.slice(0, INSTANCES_NAMED).map(describe).join(', ')}${more}</small>`;
+    return html`${counted(ids.length, 'instance')} <small>${firstFew(ids.map(describe), INSTANCES_NAMED)}</small>`;
   };
   const columns: Column<Change>[] = [
     { heading: 'When', cell: ({ at }) => when(at) },

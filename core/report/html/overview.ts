@@ -1,9 +1,11 @@
 // The top of the page: what is missing, the totals, and coverage.
+
 import { countBy, sumBy } from 'es-toolkit';
+import { number } from '../../channels/format.ts';
 import { describeAccount } from '../../model/accounts.ts';
 import { type Fleet, unreachableAccounts } from '../fleet.ts';
 import { COVERAGE, type Coverage, type Standing } from '../standing.ts';
-import { number, percent } from '../text.ts';
+import { percent } from '../text.ts';
 import { type Content, html, type Markup, section, type Tone, toned } from './markup.ts';
 
 export function gapsSection(fleet: Fleet): Content {
