@@ -99,12 +99,22 @@ async function chooseSubnet(scope: Scope, type: string, named: string | undefine
   return { subnetId: SubnetId, vpcId: VpcId };
 }
 
+/** EC2 accepts a launch with a key that it cannot use, and then ends the instance. */
+function requireKeyIn({ region }: Scope, arn: string | undefined): void {
+  const keyRegion = arn?.split(':')[3] ?? region;
+  if (keyRegion !== region)
+    throw new UserError(
+      `The key is in ${keyRegion}, and the volume would be in ${region}. Pass a --kms-key in ${region}.`,
+    );
+}
+
 export async function chooseLaunchSettings(
   config: Config,
   scope: Scope,
   options: SelftestOptions,
 ): Promise<LaunchSettings> {
   const chosen = parseTags(options.tag);
+  requireKeyIn(scope, options.kmsKey);
   const instanceType = (options.instanceType ?? DEFAULT_TYPE) as _InstanceType;
   const architecture = await architectureOf(scope, instanceType);
   return {

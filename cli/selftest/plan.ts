@@ -28,11 +28,12 @@ export function describePlan(run: Run, assumptions: Assumption[]): string[] {
   if (!hasInstance && !hasGroup) return [where, 'It creates nothing.'];
 
   const image = options.image ?? `Amazon Linux 2023 (${launch.imageId})`;
+  const key = options.kmsKey ? `, with its volume under ${options.kmsKey}` : '';
   const tags = Object.entries({ ...launch.includeTags, ...launch.tags }).map(
     ([key, value]) => `${key}=${value}`,
   );
   const creates = compact([
-    hasInstance && `one ${launch.instanceType} instance of ${image}, in ${launch.subnetId}`,
+    hasInstance && `one ${launch.instanceType} instance of ${image}, in ${launch.subnetId}${key}`,
     hasGroup &&
       `a launch template, and an Auto Scaling group of ${GROUP_SIZE} ${launch.instanceType} in ${launch.subnetId}, with one more during a refresh`,
     'a security group with no ingress',

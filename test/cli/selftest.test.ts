@@ -25,6 +25,7 @@ it.each([
   ['--cleanup --group', 'Leave out'],
   ['--in eu-west-1', 'does not watch'],
   ['--subnet subnet-0123456789abcdef0', 'Check --subnet'],
+  ['--kms-key arn:aws:kms:eu-west-1:123456789012:key/1234', 'Pass a --kms-key in us-east-1'],
   ['--instance-type t2.micro', 'Nitro'],
 ])('refuses %s', async (args, says) => {
   const { code, stderr } = await sandbox.cli(['selftest', ...args.split(' '), '--yes']);
