@@ -3,7 +3,8 @@ import { Document, visit } from 'yaml';
 import { configSchema } from '../../core/model/config.ts';
 
 const HEADER = `# yaml-language-server: $schema=./node_modules/userdata-drift/dist/schema.json
-# Run "userdata-drift deploy" after each change. docs/configuration.md lists every key.
+# Run "userdata-drift deploy" after each change.
+# node_modules/userdata-drift/docs/configuration.md lists every key.
 `;
 
 /** The keys that a first config shows, in order. Those without an answer are commented out, with these values. */
