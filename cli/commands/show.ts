@@ -18,6 +18,7 @@ import { isHub, type Service } from '../../core/store/service.ts';
 import { decode } from '../../core/userdata/decode.ts';
 import { diff } from '../../core/userdata/diff.ts';
 import { type AwsOptions, openService } from '../support/connect.ts';
+import { withoutEndedSnooze } from '../support/ended-snoozes.ts';
 import type { ExitCode } from '../support/exit.ts';
 import { describeImage } from '../support/images.ts';
 import {
@@ -127,7 +128,8 @@ function optionLines(row: Row, { offers, missing, advice }: Offers, home: string
 export async function show(instanceId: string, options: AwsOptions & { json?: boolean }): Promise<ExitCode> {
   if (parseInstanceIds([instanceId]).length !== 1) throw new UserError('Name one instance.');
   const service = await openService(options);
-  const [row] = (await selectRows(service, [instanceId], {})) as [Row];
+  const [stored] = (await selectRows(service, [instanceId], {})) as [Row];
+  const { row } = withoutEndedSnooze(stored, service.config);
   const report = reportOf(row, service);
   const [differences, choices, pending] = await Promise.all([
     differencesOf(service, row),

@@ -6,6 +6,7 @@ import { isoTime } from '../../core/model/time.ts';
 import { isHub, type Service } from '../../core/store/service.ts';
 import { unreadableRecords } from '../../core/store/table.ts';
 import { type AwsOptions, openService, warn } from '../support/connect.ts';
+import { withoutEndedSnooze } from '../support/ended-snoozes.ts';
 import type { ExitCode } from '../support/exit.ts';
 import { countStatuses, exitCodeOf, printReports, reportOf } from '../support/report.ts';
 import {
@@ -20,9 +21,11 @@ import { readSweepGaps } from '../support/sweep-gaps.ts';
 import { oneLine } from '../support/table.ts';
 import { printJson } from '../support/terminal.ts';
 
-/** The JSON of `status`, which `report` is made from too. The keys are public: add, never rename. */
+/** `result` is the JSON of `status`, which `report` is made from too. Its keys are public: add, never rename. */
 export async function readStatus(service: Service, instanceIds: string[], filters: Filters) {
-  const rows = await selectRows(service, instanceIds, filters, { byAnyFinding: true });
+  const stored = await selectRows(service, instanceIds, filters, { byAnyFinding: true });
+  const current = stored.map((row) => withoutEndedSnooze(row, service.config));
+  const rows = current.map(({ row }) => row);
   const asked =
     instanceIds.length > 0
       ? uniq(rows.map(({ instance }) => accountKey(instance)))
@@ -40,7 +43,7 @@ export async function readStatus(service: Service, instanceIds: string[], filter
   const notListed = listError ? `Listing the published versions ${describeFailure(listError)}.` : undefined;
   const warnings = compact([...gaps, ...cautions, notListed]);
   for (const warning of warnings) warn(warning);
-  return {
+  const result = {
     generatedAt: isoTime(Date.now()),
     selection: describeSelection(parseInstanceIds(instanceIds), filters),
     instances,
@@ -52,6 +55,7 @@ export async function readStatus(service: Service, instanceIds: string[], filter
     whole,
     warnings: [...warnings, ...unreadable],
   };
+  return { result, unrecorded: current.flatMap(({ unrecorded }) => unrecorded) };
 }
 
 export async function status(
@@ -59,7 +63,7 @@ export async function status(
   options: AwsOptions & Filters & { json?: boolean },
 ): Promise<ExitCode> {
   const service = await openService(options);
-  const result = await readStatus(service, instanceIds, options);
+  const { result } = await readStatus(service, instanceIds, options);
   const { instances, unfollowed, whole } = result;
   if (options.json) printJson(result);
   else {

@@ -1,4 +1,4 @@
-import { uniq } from 'es-toolkit';
+import { sortBy, uniq } from 'es-toolkit';
 import { ALL, serves } from '../../core/model/accounts.ts';
 import { DAY } from '../../core/model/time.ts';
 import { fleetSchema, type Report } from '../../core/report/fleet.ts';
@@ -18,11 +18,13 @@ export async function readDeployedFleet(
 ): Promise<Pick<Report, 'fleet' | 'history'>> {
   const service = await openService(options);
   const { table, config } = service;
-  const fleet = fleetSchema.parse(await readStatus(service, ids, options));
+  const { result, unrecorded } = await readStatus(service, ids, options);
+  const fleet = fleetSchema.parse(result);
   if (since === undefined) return { fleet };
 
   const from = Math.max(since, Date.now() - config.historyDays * DAY);
-  const [all, sweep] = await Promise.all([readHistory(table, from), readSweepState(table)]);
+  const [recorded, sweep] = await Promise.all([readHistory(table, from), readSweepState(table)]);
+  const all = sortBy([...recorded, ...unrecorded.filter(({ at }) => at >= from)], ['at']);
   // An entry has an account and a Region. Any other filter can select only the instances that are still listed.
   const onlyListed = ids.length > 0 || hasFilter({ ...options, account: undefined, in: undefined });
   const listed = new Set(fleet.instances.map(({ instanceId }) => instanceId));

@@ -70,9 +70,18 @@ describe('from a deployment', () => {
     expect((await sb.cli(['report', '--from', '-'], { input })).stdout).toContain('Only: team data');
   });
 
-  test('a stale sweep is said, and a snooze that ends opens its finding again', async () => {
+  test('a stale sweep is said, and a snooze that ends opens its finding again, before any sweep', async () => {
     await sb.advance(4 * HOUR);
-    expect(partOf((await sb.cli(['report'])).stdout, 'gaps')).toContain('No sweep has completed since');
+    const { stdout: page } = await sb.cli(['report']);
+    expect(partOf(page, 'gaps')).toContain('No sweep has completed since');
+    expect(partOf(page, 'exceptions')).toContain('Retired');
+    expect(partOf(page, 'exceptions')).not.toContain('Change freeze');
+    expect(partOf(page, 'trend')).toContain('4 now');
+    const { stdout: sinceItsEnd } = await sb.cli(['report', '--since', '210m']);
+    expect(partOf(sinceItsEnd, 'trend')).toMatch(/3 at the start, 4 at the most/);
+    const shown = await sb.cli(['show', web[1]]);
+    expect(shown.code).toBe(1);
+    expect(shown.stdout).not.toMatch(/snoozed/i);
     await sb.sweep();
     const { entries } = (await sb.cli(['history', web[1], '--json'])).json();
     expect(entries.at(-1)).toMatchObject({ summary: 'Now open: outdated.', open: { before: 0, after: 1 } });
