@@ -1,3 +1,4 @@
+import { noop } from 'es-toolkit';
 import { FORWARDER_STACK, HOME_STACK, SLACK_SECRET } from '../../core/model/deployment.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { counted } from '../../core/model/plural.ts';
@@ -6,6 +7,7 @@ import { regionsOf } from '../../core/store/service.ts';
 import { requireCdkPackages } from '../deploy/cdk-packages.ts';
 import { refuseDuringRemedy, refuseForeignStack } from '../deploy/existing.ts';
 import { memberRemains } from '../deploy/members.ts';
+import { warnOfAbandoned } from '../selftest/abandoned.ts';
 import { type AwsOptions, openService, warn } from '../support/connect.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
 import { agrees } from '../support/prompts.ts';
@@ -23,6 +25,8 @@ export async function destroy(options: DestroyOptions): Promise<ExitCode> {
   await refuseDuringRemedy(service, 'destroy');
   const pending = await listPendingStores(service.table);
   if (pending.length > 0) warn(`${counted(pending.length, 'pending store')} will never be written`);
+  // A selftest's instance is in no stack, and would go on costing money. Not every caller may look for one.
+  await warnOfAbandoned({ region }).catch(noop);
   const question = `Remove userdata-drift from account ${account} (${regionsOf(service).join(', ')})?`;
   if (!options.yes && !(await agrees(question))) throw new UserError('Cancelled.');
 

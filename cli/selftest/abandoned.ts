@@ -17,7 +17,7 @@ export const cleanupCommand = ({ region }: Scope, runId: string): string =>
 
 export async function warnOfAbandoned(home: Scope): Promise<void> {
   for (const { id } of (await listRecords(home)).filter((record) => !isUnderWay(record)))
-    warn(`An earlier run has left resources behind. To remove them: ${cleanupCommand(home, id)}`);
+    warn(`An earlier selftest has left resources behind. To remove them: ${cleanupCommand(home, id)}`);
 }
 
 /** A run that is named is cleaned up even if it looks alive, since a kill on another machine takes a while to show. */

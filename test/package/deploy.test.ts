@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GetObjectCommand, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
+import { DeleteParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { ACCOUNT, SLACK_CONFIG, startSandbox } from '../../sandbox/index.ts';
@@ -135,6 +136,21 @@ describe('destroy', () => {
     ]);
     expect(stdout).toContain(sb.deployment.table);
     expect(stdout).toContain(sb.deployment.bucket);
+  });
+
+  it('warns of what a selftest has left, which is in no stack', async () => {
+    const record = {
+      id: '0123456789ab',
+      region: 'us-east-1',
+      resources: ['instance'],
+      members: [],
+      approvals: [],
+    };
+    const Name = `/userdata-drift-selftest/${record.id}`;
+    await sb.sources.putParameter(Name, JSON.stringify(record));
+    const { stderr } = await run('destroy');
+    await sb.client(SSMClient).send(new DeleteParameterCommand({ Name }));
+    expect(stderr).toContain(`selftest --cleanup ${record.id} --region us-east-1`);
   });
 
   it("says what stays in a hub's members, and how to remove it", async () => {
