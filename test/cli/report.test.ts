@@ -89,6 +89,8 @@ describe('from a deployment', () => {
 });
 
 describe('from a scan', () => {
+  const accounts = ['111111111111', '222222222222'].map((id) => ({ id, name: 'prod' }));
+  const TWINS = JSON.stringify({ instances: [], warnings: [], accounts });
   let json: string;
   beforeAll(async () => {
     json = (await sb.cli(['scan', '--diff', '--json', '--desired', saved('desired.sh', script('web', 1))]))
@@ -120,6 +122,8 @@ describe('from a scan', () => {
     ['#!/bin/sh\nTOKEN=abc', [], 'is not one whole JSON document. --from takes'],
     ['{"instances":[{"instanceId":"i-1"}]}', [], 'instances[0].region is missing'],
     ['{"instances":[],"warnings":[]}', ['--team', 'data'], 'The scan has no team "data"'],
+    [TWINS, ['--account', 'Prod'], 'Use an ID: 111111111111 or 222222222222'],
+    [TWINS, ['--account', '1111-1111-1111,stage'], 'no account "stage". It has prod (111111111111), prod'],
   ])('%j %j is refused', async (input, args, message) => {
     const result = await sb.cli(['report', '--from', '-', ...args], { input });
     expect(result).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(message) });

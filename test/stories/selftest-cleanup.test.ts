@@ -1,4 +1,6 @@
 // However a run ends, all that it created goes, and nothing else is touched.
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DeleteParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { beforeAll, expect, it } from 'vitest';
 import { nameOf, RUN_TAG } from '../../cli/selftest/names.ts';
@@ -101,6 +103,28 @@ it('cleans up when Ctrl-C has also ended the program that read its output', asyn
     },
   });
   expect({ code, left: await leftBySelftests(sandbox) }).toEqual({ code: 2, left: [] });
+});
+
+it('leaves the rest to --cleanup at a second Ctrl-C, and prints that command', async () => {
+  let process;
+  sandbox.faults.add(own('RunInstances'), { after: () => process.kill('SIGINT') }, { times: 1 });
+  const pressAgain = async () => {
+    // Two signals within a second count as one press.
+    await sleep(1500);
+    process.kill('SIGINT');
+    await once(process, 'exit');
+  };
+  sandbox.faults.add(own('TerminateInstances'), { after: pressAgain }, { times: 1 });
+  const { code, stderr } = await runSelftest(sandbox, ['--only', 'boot', '--yes'], {
+    onStart(child) {
+      process = child;
+    },
+  });
+  const run = latestRun();
+  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining(`selftest --cleanup ${run}`) });
+  expect(await leftBySelftests(sandbox)).toContain(`role ${nameOf(run)}`);
+  expect((await cleanup(run)).code).toBe(0);
+  expect(await leftBySelftests(sandbox)).toEqual([]);
 });
 
 it('does not terminate an instance that a record names, and that no run launched', async () => {
