@@ -12,5 +12,8 @@ export function withoutEndedSnooze(stored: Row, config: Config): { row: Row; unr
   const at = stored.snoozed?.until;
   if (at === undefined || at > now) return { row: stored, unrecorded: [] };
   const row = reconcile(stored, stored, { config, now, freshRead: false });
-  return { row, unrecorded: notesOn(stored, row).map((note) => ({ at, ...refOf(row.instance), ...note })) };
+  return {
+    row,
+    unrecorded: notesOn(stored, row, {}).map((note) => ({ at, ...refOf(row.instance), ...note })),
+  };
 }
