@@ -1,8 +1,8 @@
 import { gunzipSync } from 'node:zlib';
+import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { parse as parseYaml } from 'yaml';
 import * as z from 'zod';
 import { UserError } from '../../core/model/errors.ts';
-import { utf16Order } from '../../core/userdata/text.ts';
 import { readInput } from '../support/files.ts';
 import { unwrap } from './wrapped.ts';
 
@@ -82,7 +82,8 @@ function textIn(saved: string): string {
 export async function readSavedOutput(path: string): Promise<SavedOutput> {
   const saved = await readInput(path, LIMIT);
   const bytes = saved[0] === 0x1f && saved[1] === 0x8b ? unzip(saved) : saved;
-  const found = textIn(new TextDecoder(utf16Order(bytes)).decode(bytes).trim());
+  // Text that is copied from a web page or a ticket may have no-break spaces for its plain ones.
+  const found = textIn(legacyHookDecode(bytes).replaceAll('\u00a0', ' ').trim());
   // The AWS CLI decodes the output. The SDKs and AWS Tools for PowerShell leave it in base64.
   const isBase64 = /^[A-Za-z0-9+/=\r\n]+$/.test(found);
   const { text, isCut } = unwrap(isBase64 ? Buffer.from(found, 'base64').toString() : found);

@@ -21,7 +21,7 @@ import { formatAnnotation } from '../lint/github.ts';
 import { blockFinder } from '../lint/resource-blocks.ts';
 import { chosenFormat, lintSettings, type ReportOptions } from '../lint/settings.ts';
 import { EXIT, type ExitCode } from '../support/exit.ts';
-import { readInput } from '../support/files.ts';
+import { readInput, requireUnicode } from '../support/files.ts';
 import { colour, colourDiff, printable, printJson } from '../support/terminal.ts';
 
 interface PlanOptions extends ReportOptions, Partial<TerraformOptions> {
@@ -53,12 +53,18 @@ async function reviewInput(
   const bytes = hasNoInput ? Buffer.of() : await readInput(file ?? '-', MAX_PLAN_BYTES);
   clearTimeout(hint);
   const text = legacyHookDecode(bytes);
-  if (terraform === undefined) {
+  function parse(): Plan {
+    // Parsed first, since the parser names a binary plan for what it is.
     const parsed = parsePlan(text);
+    requireUnicode(bytes, file ?? '-');
+    return parsed;
+  }
+  if (terraform === undefined) {
+    const parsed = parse();
     return { parsed, review: await reviewPlan(parsed, settings) };
   }
   const { reviewWithCode } = await import('../terraform/plan.ts');
-  const given = file === undefined && text === '' ? undefined : parsePlan(text);
+  const given = file === undefined && text === '' ? undefined : parse();
   return reviewWithCode(given, { ...options, terraform }, settings);
 }
 

@@ -4,6 +4,7 @@ import { UserError } from '../../core/model/errors.ts';
 import type { Scope } from '../../core/model/scope.ts';
 import { isoTime } from '../../core/model/time.ts';
 import type { TerraformOptions } from '../../core/terraform/render/project.ts';
+import { decode } from '../../core/userdata/decode.ts';
 import { type AccountOptions, chooseAccounts } from '../support/accounts.ts';
 import { chosenRegion, warn } from '../support/connect.ts';
 import type { ExitCode } from '../support/exit.ts';
@@ -51,6 +52,14 @@ async function findUnfollowed(scopes: Scope[], scanned: Scanned[]): Promise<stri
     : undefined;
 }
 
+/** A file that an editor or a redirection has damaged makes every instance look outdated. */
+async function warnOfFault(desired: Uint8Array): Promise<void> {
+  if (desired.length === 0) return warn('The desired file is empty. Did its template render?');
+  const { fallback, parts } = await decode(desired);
+  const fault = fallback ?? parts.find((part) => part.fault)?.fault;
+  if (fault) warn(`The desired file: ${fault.message} ${fault.fix}`);
+}
+
 /** Judges each instance against its own source, or against the file of `--desired`. */
 async function scanAgainstSources(
   { desired, tag = [] }: ScanCommandOptions,
@@ -58,7 +67,7 @@ async function scanAgainstSources(
 ): Promise<ScanResult> {
   const { regions, accounts, ids, bucket, readsPerSecond, withDiffs, boot } = request;
   const override = desired === undefined ? undefined : await desiredFromFile(desired);
-  if (override?.version.bytes.length === 0) warn('The desired file is empty. Did its template render?');
+  if (override) await warnOfFault(override.version.bytes);
   const scannedRegions = regions.length > 0 ? regions : [await chosenRegion({})];
   const scopes = accounts?.scopesIn(scannedRegions) ?? scannedRegions.map((region) => ({ region }));
   const targets = await findTargets(scopes, ids, tag, accounts);

@@ -1,15 +1,15 @@
 // `report --from`: the saved JSON of a scan, and the filters of `status` applied to it.
 
+import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { attempt, compact, uniq, uniqBy } from 'es-toolkit';
 import * as z from 'zod';
 import { UserError } from '../../core/model/errors.ts';
 import { namesSource } from '../../core/model/knowledge.ts';
 import { firstFew } from '../../core/model/plural.ts';
 import { type Fleet, type FleetInstance, fleetSchema } from '../../core/report/fleet.ts';
-import { utf16Order } from '../../core/userdata/text.ts';
 import { findAccounts, NAMES_SHOWN } from '../support/accounts.ts';
 import { parseRegion } from '../support/connect.ts';
-import { readInput } from '../support/files.ts';
+import { readInput, requireUnicode } from '../support/files.ts';
 import { type Filters, parseStatuses } from '../support/selection.ts';
 
 /** About 80,000 instances in UTF-16, and well within the longest string that Node can hold. */
@@ -21,12 +21,13 @@ export async function readSavedFleet(path: string): Promise<Fleet> {
     new UserError(
       `${path === '-' ? 'Standard input' : path} ${problem}. --from takes what "userdata-drift scan --json" prints on stdout.`,
     );
-  // Windows PowerShell's `>` writes UTF-16. The decoder drops a byte order mark.
-  const text = new TextDecoder(utf16Order(bytes)).decode(bytes).trim();
+  // Windows PowerShell's `>` writes UTF-16. The decoder follows the byte order mark, and drops it.
+  const text = legacyHookDecode(bytes).trim();
   if (text === '') throw refuse('is empty, as after a scan that failed');
   // The parser's own message would quote the text, which may be user data.
   const [syntaxError, json] = attempt(() => JSON.parse(text));
   if (syntaxError) throw refuse('is not one whole JSON document');
+  requireUnicode(bytes, path);
   const { data, error } = fleetSchema.safeParse(json);
   if (data) return data;
   throw refuse(

@@ -1,5 +1,7 @@
+import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { errorMessage, UserError } from '../../core/model/errors.ts';
+import { utf16Order } from '../../core/userdata/text.ts';
 import { printable } from './terminal.ts';
 
 const MEBIBYTE = 2 ** 20;
@@ -11,9 +13,12 @@ const CAUSES: Record<string, string> = {
   EACCES: 'permission denied',
 };
 
+const nameOf = (path: string): string =>
+  path === '-' ? 'standard input' : printable(path).replaceAll('\n', '\\n');
+
 /** Reads a file, or standard input for `-`. Stops with a `UserError` as soon as it passes `limit` bytes. */
 export async function readInput(path: string, limit = MEBIBYTE): Promise<Buffer> {
-  const name = path === '-' ? 'standard input' : printable(path).replaceAll('\n', '\\n');
+  const name = nameOf(path);
   const chunks: Buffer[] = [];
   let size = 0;
   try {
@@ -31,4 +36,10 @@ export async function readInput(path: string, limit = MEBIBYTE): Promise<Buffer>
     throw new UserError(`Cannot read ${name}: it is over the limit of ${stated}. Is it the right file?`);
   }
   return Buffer.concat(chunks);
+}
+
+/** JSON in a Windows code page still parses, but every accented letter has become the same replacement character. */
+export function requireUnicode(bytes: Uint8Array, path: string): void {
+  if (isUtf8(bytes) || utf16Order(bytes)) return;
+  throw new UserError(`Cannot read ${nameOf(path)}: it is not UTF-8 text. Save it again, as UTF-8.`);
 }

@@ -30,6 +30,8 @@ describe('boot --log', () => {
     ["Run Command's reply", JSON.stringify({ CommandId: 'c', StandardOutputContent: failed })],
     ['CloudWatch log events', JSON.stringify({ events: failed.split('\n').map((message) => ({ message })) })],
     ['a JSON value without its quotes', JSON.stringify(failed).slice(1, -1)],
+    ['text from a web page', failed.replaceAll(' ', '\u00a0')],
+    ['JSON from a web page', json.replaceAll('  ', '\u00a0 ')],
     ['gzip', gzipSync(failed)],
   ])('reads a console saved as %s', (_, input) => {
     const { status, stdout } = judge(input, '--json');

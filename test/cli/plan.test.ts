@@ -69,6 +69,12 @@ test.each(['utf8', 'utf16le'] as const)(
   },
 );
 
+test('a plan in a Windows code page is refused, and a binary plan is still named', () => {
+  const saved = Buffer.from(readFileSync(CHANGED, 'utf8').replaceAll('echo', 'écho'), 'latin1');
+  expect(plan([], saved)).toMatchObject({ status: 2, stderr: expect.stringContaining('not UTF-8') });
+  expect(plan([], Buffer.from('PK\x03\x04\xe9', 'latin1')).stderr).toContain('binary plan');
+});
+
 test('broken JSON exits 2 without quoting it', () => {
   const { status, stdout, stderr } = plan(['--json'], '{"password": hush-hush}');
   expect({ status, stdout }).toEqual({ status: 2, stdout: '' });

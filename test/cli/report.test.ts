@@ -119,6 +119,7 @@ describe('from a scan', () => {
 
   test.each([
     ['', [], 'is empty'],
+    [Buffer.from('{"instances":[],"warnings":["é"]}', 'latin1'), [], 'is not UTF-8 text'],
     ['#!/bin/sh\nTOKEN=abc', [], 'is not one whole JSON document. --from takes'],
     ['{"instances":[{"instanceId":"i-1"}]}', [], 'instances[0].region is missing'],
     ['{"instances":[],"warnings":[]}', ['--team', 'data'], 'The scan has no team "data"'],

@@ -106,6 +106,16 @@ it('compares with a file, and keeps a tag from driving the terminal', async () =
   expect(code).toBe(0);
 });
 
+it.each([
+  ['', /desired file is empty/],
+  [`\ufeff${A}`, /desired file: A byte order mark/],
+  [Buffer.from(`\ufeff${A}`, 'utf16le'), /desired file: The text is UTF-16/],
+  [A, /^(?!.*desired file)/s],
+])('says what is wrong with a desired file as it was saved (%#)', async (content, warning) => {
+  writeFileSync(join(folder, 'saved.sh'), content);
+  expect((await scan([ids.behind, '--desired', join(folder, 'saved.sh')])).stderr).toMatch(warning);
+});
+
 it('shows a shared difference once, and says how many instances were compared', async () => {
   writeFileSync(join(folder, 'b.sh'), B);
   const shared = await scan([ids.same, ids.behind, '--desired', join(folder, 'b.sh'), '--diff']);
