@@ -45,10 +45,13 @@ export function uncertainPartProblems({ kind, content, text, value, contentType 
     return [warning('wrong-format', message, 'Move it above the #! line.', 2)];
   }
   if (isExecutable(kind) && isShell(saved) && saved.includes('\r\n')) {
-    const message =
-      'Line 1 ends in LF, so later CRLF line endings are not converted and the shell sees them.';
+    // Converting a file to CRLF twice doubles its carriage returns.
+    const doubledAt = lineOfMatch(text, /\r\r\n/);
+    const message = doubledAt
+      ? 'This line ends in two carriage returns, and at most one is removed before the shell sees it.'
+      : 'Line 1 ends in LF, so later CRLF line endings are not converted and the shell sees them.';
     const fix = 'Save the file with LF line endings.';
-    return [warning('mixed-line-endings', message, fix, lineOfMatch(text, /\r\n/))];
+    return [warning('mixed-line-endings', message, fix, doubledAt ?? lineOfMatch(text, /\r\n/))];
   }
   return [];
 }

@@ -31,3 +31,9 @@ it('names the carriage returns that make a script one line', async () => {
     { rule: 'bad-header', message: expect.stringContaining('carriage return') },
   ]);
 });
+
+it('names the doubled carriage return of a script that was converted to CRLF twice', async () => {
+  expect(await problemsOf('#!/bin/bash\r\nset -e\r\r\necho ready\r\n')).toMatchObject([
+    { rule: 'mixed-line-endings', line: 2, message: expect.stringContaining('two carriage returns') },
+  ]);
+});
