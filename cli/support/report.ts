@@ -174,7 +174,7 @@ export function colourStatus({
   quiet,
 }: Pick<FindingReport, 'status' | 'critical' | 'quiet'>): string {
   const label = [status, critical && '(critical)', quiet && `(${quiet})`].filter(Boolean).join(' ');
-  if (critical || status === 'modified' || status === 'failed' || status.startsWith('boot-'))
+  if (critical || status === 'modified' || status === 'failed' || isAboutBoot(status))
     return colour.red(label);
   if (status === 'in-sync' || status === 'patched') return colour.green(label);
   return status === 'unmanaged' || quiet === 'note' ? colour.dim(label) : colour.yellow(label);
@@ -205,6 +205,8 @@ export function statusLines(
 export function countStatuses(reports: InstanceReport[]): Partial<Record<Status, number>> {
   return countBy(reports, ({ status }) => status);
 }
+
+const isAboutBoot = (status: string): boolean => status.startsWith('boot-');
 
 const RAN_CELLS = { desired: 'desired', other: 'another version', unknown: 'unknown' };
 
@@ -265,6 +267,12 @@ export function printReports(
   }
   const images = summarizeImages(reports.map(({ image }) => image));
   if (images) console.log(images);
+  // The last line counts statuses, which are about user data alone, and would pass over a failed boot.
+  const boots = Object.entries(countBy(lines, ({ status }) => status)).filter(([status]) =>
+    isAboutBoot(status),
+  );
+  if (boots.length > 0)
+    console.log(`First boots: ${boots.map(([status, count]) => `${count} ${status}`).join(', ')}.`);
   const isWhole = new Set(lines.map(({ report }) => report)).size === reports.length;
   const hidden = isWhole ? '' : ' Pass --all to list every one.';
   console.log(

@@ -84,6 +84,8 @@ it('judges boots in a scan only when asked, and warns once without the right', a
   expect(reads(failed)).toEqual([]);
   const asked = await scan('--boot');
   expect([asked.code, asked.json().instances[0].boot.outcome]).toEqual([1, 'failed']);
+  const { stdout } = await sb.cli(['scan', '--tag', 'team=scanned', '--boot']);
+  expect(stdout).toContain('First boots: 1 boot-failed.\n1 instance: ');
   sb.faults.add({ action: 'GetConsoleOutput', caller: 'cli' }, 'deny');
   const denied = await scan('--boot');
   expect(denied.json().warnings).toEqual([expect.stringContaining('ec2:GetConsoleOutput was denied')]);
