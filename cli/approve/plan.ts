@@ -3,11 +3,16 @@ import { offersFor } from '../../core/approvals/offers.ts';
 import type { Shown, Weighing } from '../../core/approvals/weigh.ts';
 import { shownOf, weigh } from '../../core/approvals/weigh.ts';
 import { COSTS, LABELS } from '../../core/approvals/words.ts';
-import { type Account, accountOf, accountsAmong, describeAccount } from '../../core/model/accounts.ts';
+import {
+  type Account,
+  accountKey,
+  accountOf,
+  accountsAmong,
+  describeAccount,
+} from '../../core/model/accounts.ts';
 import { UserError } from '../../core/model/errors.ts';
 import { counted, firstFew } from '../../core/model/plural.ts';
 import { type Approval, REMEDIES, type Remedy, remedySchema } from '../../core/model/remedy.ts';
-import { accountKey } from '../../core/model/reported-failure.ts';
 import type { Row } from '../../core/model/row.ts';
 import { isDrift } from '../../core/model/status.ts';
 import { DEFINITIONS } from '../../core/remedies/definitions.ts';

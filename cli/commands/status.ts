@@ -1,7 +1,7 @@
 import { attemptAsync, compact, uniq } from 'es-toolkit';
 import { describeFailure } from '../../core/aws/failures.ts';
 import { describeUnfollowed, unfollowedSources } from '../../core/desired/unfollowed.ts';
-import { accountKey } from '../../core/model/reported-failure.ts';
+import { accountKey } from '../../core/model/accounts.ts';
 import { isoTime } from '../../core/model/time.ts';
 import { isHub, type Service } from '../../core/store/service.ts';
 import { unreadableRecords } from '../../core/store/table.ts';

@@ -1,5 +1,6 @@
-import { parseAlarm, readAlarmState } from '../../core/aws/alarms.ts';
-import { hubAccounts, type Service } from '../../core/store/service.ts';
+import { readAlarmState } from '../../core/aws/alarms.ts';
+import { alarmOf } from '../../core/remedies/alarm-of.ts';
+import type { Service } from '../../core/store/service.ts';
 import { consoleLink, type Diagnosis, failed, ok, warning } from './result.ts';
 
 function checkMembersAlarm({ accounts }: Service, account: string, subject: string): Diagnosis {
@@ -15,7 +16,7 @@ function checkMembersAlarm({ accounts }: Service, account: string, subject: stri
 
 /** Whether an alarm in `rollout.alarms` could tell a rollout that all is well. Only the state OK does. */
 export async function checkRolloutAlarm(service: Service, nameOrArn: string): Promise<Diagnosis> {
-  const alarm = parseAlarm(nameOrArn, service.deployment, hubAccounts(service)?.home.id);
+  const alarm = alarmOf(service, nameOrArn);
   const subject = `${alarm.name} in ${alarm.region}`;
   if (alarm.account) return checkMembersAlarm(service, alarm.account, subject);
   const state = await readAlarmState(alarm);

@@ -1,12 +1,14 @@
 // Approves remedies for a run's own instances, through the same manifests and gate as `approve`.
+
 import { approve, canCancel, needsTwo } from '../../core/approvals/approve.ts';
 import { saveOwnManifest } from '../../core/approvals/manifests.ts';
 import { describeProgress } from '../../core/approvals/progress.ts';
-import { parseAlarm, readAlarmState } from '../../core/aws/alarms.ts';
+import { readAlarmState } from '../../core/aws/alarms.ts';
 import { stopped } from '../../core/model/approval-state.ts';
 import type { InstanceRef } from '../../core/model/instance.ts';
 import { type Approval, hasEnded, type Remedy } from '../../core/model/remedy.ts';
 import type { Row } from '../../core/model/row.ts';
+import { alarmOf } from '../../core/remedies/alarm-of.ts';
 import { teamName } from '../../core/remedies/targets.ts';
 import { alarmsFor } from '../../core/rollout/alarms.ts';
 import { readApproval, updateApproval } from '../../core/store/approvals.ts';
@@ -23,14 +25,14 @@ export const DETECT_ONLY = 'The deployment has mode: detect.';
 
 /** Why the deployment, as it is now, would not carry out a remedy on the caller's word alone. */
 async function whyNoRemedy(service: Service, action: Remedy, rows: Row[]): Promise<Outcome | undefined> {
-  const { config, table, deployment } = service;
+  const { config, table } = service;
   if (!mayRemedy({ service })) return notTried(DETECT_ONLY);
   if (await readPause(table)) return notTried('Remedies are paused.');
   const teams = rows.map((row) => teamName(config, row) ?? null);
   if (needsTwo(config, { action, critical: false, teams }))
     return notTried('It needs a second approver. --tag can put the instance in a team that needs none.');
   const states = await Promise.all(
-    alarmsFor(service).map((alarm) => readAlarmState(parseAlarm(alarm, deployment, deployment.accountId))),
+    alarmsFor(service).map((alarm) => readAlarmState(alarmOf(service, alarm))),
   );
   const isHeld = states.some((state) => state !== 'OK');
   return isHeld ? notTried('One of rollout.alarms is not OK, so a remedy would halt.') : undefined;

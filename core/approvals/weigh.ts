@@ -1,11 +1,11 @@
 import { compact, memoize, uniq } from 'es-toolkit';
 import pMap from 'p-map';
 import { NoMemberRole } from '../aws/credentials.ts';
+import { accountKey } from '../model/accounts.ts';
 import type { Rule } from '../model/config/remedies.ts';
 import { errorName } from '../model/errors.ts';
 import { counted } from '../model/plural.ts';
 import { MAX_TARGETS, type Remedy } from '../model/remedy.ts';
-import { accountKey } from '../model/reported-failure.ts';
 import type { Row } from '../model/row.ts';
 import { scopeKey, scopeOf } from '../model/scope.ts';
 import { createSharedReads } from '../model/shared-reads.ts';

@@ -1,4 +1,5 @@
 import { type Account, describeAccount } from '../model/accounts.ts';
+import { firstFew } from '../model/plural.ts';
 import { isoTime } from '../model/time.ts';
 
 // How every channel writes numbers, times and command lines.
@@ -14,12 +15,9 @@ export function accountList(
   accounts: Account[],
   name: (account: Account) => string = describeAccount,
 ): string {
-  const more = accounts.length - ACCOUNTS_NAMED;
-  return (
-    accounts
-      .slice(0, ACCOUNTS_NAMED)
-      .map((account) => name(account))
-      .join(', ') + (more > 0 ? ` and ${number(more)} more` : '')
+  return firstFew(
+    accounts.map((account) => name(account)),
+    ACCOUNTS_NAMED,
   );
 }
 

@@ -2,7 +2,7 @@
 import { s3 } from '../aws/s3.ts';
 import { BUCKET_PREFIXES, type Deployment } from '../model/deployment.ts';
 import { BOUND_PREFIX, type Knowledge } from '../model/knowledge.ts';
-import { counted } from '../model/plural.ts';
+import { counted, firstFew } from '../model/plural.ts';
 import { listObjects, SETS_PREFIX } from './binding-sets.ts';
 import { isPublishedName, watchKey } from './source.ts';
 
@@ -43,8 +43,7 @@ export async function unwatchedSources(deployment: HomeBucket, watched: Set<stri
 }
 
 export function describeUnfollowed(sources: string[]): string {
-  const more = sources.length > MAX_NAMED ? ` and ${sources.length - MAX_NAMED} more` : '';
-  return `Published, but followed by no instance: ${sources.slice(0, MAX_NAMED).join(', ')}${more}.`;
+  return `Published, but followed by no instance: ${firstFew(sources, MAX_NAMED)}.`;
 }
 
 export const describeCoverage = (compared: number, total: number): string =>

@@ -7,7 +7,7 @@ import { isInUse } from '../channels/slack/routes.ts';
 import { permalink } from '../channels/slack/workspace.ts';
 import { describeUnread, unreadAccounts } from '../findings/outages.ts';
 import { summaryDueAt, summaryKeyOf } from '../findings/summaries.ts';
-import { accountOf, accountsAmong, describeAccount, HOME } from '../model/accounts.ts';
+import { accountKey, accountOf, accountsAmong, describeAccount, HOME } from '../model/accounts.ts';
 import type { StoredAlert } from '../model/alert.ts';
 import { alertDeliveryId, type Delivery, type DestinationState, shortDigest } from '../model/delivery.ts';
 import { counted } from '../model/plural.ts';
@@ -48,7 +48,7 @@ function coverageOf(
     return { scopes: service.scopes.filter(({ region }) => region === key), place: ` in ${key}` };
   const account = accountOf(service.accounts, key === HOME ? {} : { account: key });
   return {
-    scopes: service.scopes.filter((scope) => (scope.account ?? HOME) === key),
+    scopes: service.scopes.filter((scope) => accountKey(scope) === key),
     place: ` in account ${describeAccount(account)}`,
   };
 }

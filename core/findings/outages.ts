@@ -1,6 +1,15 @@
 // Which accounts the sweeps are not reading, and why. Pure.
+
 import { groupBy, maxBy, partition } from 'es-toolkit';
-import { type Account, accountOf, describeAccount, HOME, MEMBER_ROLES } from '../model/accounts.ts';
+import {
+  type Account,
+  accountKey,
+  accountOf,
+  describeAccount,
+  HOME,
+  MEMBER_ROLES,
+} from '../model/accounts.ts';
+import { firstFew } from '../model/plural.ts';
 import { scopeKey } from '../model/scope.ts';
 import { MINUTE } from '../model/time.ts';
 import type { ScopeState } from '../store/scope-states.ts';
@@ -58,7 +67,7 @@ export function unreadAccounts(service: Watcher, sweeps: SweepState, states: Sco
       : state.outage;
     return outage || state.endedAt === undefined ? [{ scope, outage }] : [];
   });
-  return Object.entries(groupBy(unread, ({ scope }) => scope.account ?? HOME)).map(([id, all]) => {
+  return Object.entries(groupBy(unread, ({ scope }) => accountKey(scope))).map(([id, all]) => {
     const failing = all.filter(({ outage }) => outage);
     return {
       account: accountOf(service.accounts, id === HOME ? {} : { account: id }),
@@ -75,14 +84,11 @@ export function unreadAccounts(service: Watcher, sweeps: SweepState, states: Sco
 /** Sentences that say which accounts a count or a list leaves out. Empty if it leaves out none. */
 export function describeUnread(unread: UnreadAccount[]): string {
   const sentence = (what: string, some: UnreadAccount[]): string[] => {
-    const names = some
-      .slice(0, ACCOUNTS_NAMED)
-      .map(
-        ({ account, regions }) =>
-          `${describeAccount(account)} in ${regions.length > 3 ? `${regions.length} Regions` : regions.join(' and ')}`,
-      );
-    const more = some.length > ACCOUNTS_NAMED ? ` and ${some.length - ACCOUNTS_NAMED} more` : '';
-    return some.length > 0 ? [`${what}: ${names.join(', ')}${more}.`] : [];
+    const names = some.map(
+      ({ account, regions }) =>
+        `${describeAccount(account)} in ${regions.length > 3 ? `${regions.length} Regions` : regions.join(' and ')}`,
+    );
+    return some.length > 0 ? [`${what}: ${firstFew(names, ACCOUNTS_NAMED)}.`] : [];
   };
   const [failing, pending] = partition(unread, ({ outage }) => outage !== undefined);
   return [...sentence('Could not be read', failing), ...sentence('Still being read', pending)].join(' ');

@@ -1,7 +1,7 @@
 // Which summary the first findings of a scope go in, and when that falls due. Pure.
 // A summary's key is an account or a Region in `addedScopes`. The deployment's first summary has none.
 import { groupBy, uniq } from 'es-toolkit';
-import { HOME } from '../model/accounts.ts';
+import { accountKey } from '../model/accounts.ts';
 import { type Scope, scopeKey } from '../model/scope.ts';
 import { MINUTE } from '../model/time.ts';
 import type { ScopeState } from '../store/scope-states.ts';
@@ -11,8 +11,6 @@ import { hasStalled } from './outages.ts';
 
 /** How long a hub's first summary waits for its slowest accounts. */
 export const FIRST_SUMMARY_WAIT = 5 * MINUTE;
-
-const accountKey = ({ account }: Scope): string => account ?? HOME;
 
 export function summaryKeyOf({ addedScopes }: SweepState, scope: Scope): string | undefined {
   const [ofAccount, ofRegion] = [addedScopes[accountKey(scope)], addedScopes[scope.region]];

@@ -41,6 +41,9 @@ export interface Accounts {
   members: Account[];
 }
 
+/** How records name the account of a scope: a member's id, or `home`. */
+export const accountKey = ({ account }: Pick<Scope, 'account'>): string => account ?? HOME;
+
 /** The account of a scope. One that has left the hub has only its id. */
 export function accountOf({ home, members }: Accounts, { account }: Pick<Scope, 'account'>): Account {
   return account ? (members.find(({ id }) => id === account) ?? { id: account }) : home;
@@ -63,6 +66,6 @@ export const describeAccount = ({ id, name }: Account): string => (name ? `${nam
  * Whether a team, a rule or a share is for an account. With no list it is for the home account alone. `listed` must
  * come from a service's config, in which names and units have been replaced by ids.
  */
-export function serves(listed: string[] | undefined, { account }: Pick<Scope, 'account'>): boolean {
-  return (listed ?? [HOME]).some((entry) => entry === ALL || entry === (account ?? HOME));
+export function serves(listed: string[] | undefined, scope: Pick<Scope, 'account'>): boolean {
+  return (listed ?? [HOME]).some((entry) => entry === ALL || entry === accountKey(scope));
 }

@@ -1,6 +1,6 @@
 import { uniq } from 'es-toolkit';
+import { accountKey } from './accounts.ts';
 import { type Approval, type Approver, hasEnded, type Manifest, type Stop } from './remedy.ts';
-import { accountKey } from './reported-failure.ts';
 
 const MAX_REMARKS = 5;
 

@@ -1,4 +1,4 @@
-import { HOME } from './accounts.ts';
+import { accountKey } from './accounts.ts';
 import type { Scope } from './scope.ts';
 import { DAY } from './time.ts';
 
@@ -7,9 +7,6 @@ import { DAY } from './time.ts';
  * For ever would let any one account, broken or compromised, veto a version for the whole organization.
  */
 export const OTHER_ACCOUNTS_WAIT = DAY;
-
-/** How records name the account of a scope: a member's id, or `home`. */
-export const accountKey = ({ account }: Pick<Scope, 'account'>): string => account ?? HOME;
 
 /** Whether a failure that an account reported at a time still counts against its version in `scope`. */
 export function countsIn(

@@ -1,6 +1,7 @@
 import { readLaunchVersion } from '../aws/refreshes.ts';
+import { accountKey } from '../model/accounts.ts';
 import type { Target } from '../model/remedy.ts';
-import { accountKey, countsIn } from '../model/reported-failure.ts';
+import { countsIn } from '../model/reported-failure.ts';
 import type { Scope } from '../model/scope.ts';
 import { type Failure, listFailures, putFailure } from '../store/failures.ts';
 import { meaningOf } from '../store/meanings.ts';

@@ -1,7 +1,7 @@
+import { accountKey } from '../model/accounts.ts';
 import { stopped } from '../model/approval-state.ts';
 import type { Job, JobVerdict } from '../model/job.ts';
 import type { Approval, Manifest, Remedy, Target } from '../model/remedy.ts';
-import { accountKey } from '../model/reported-failure.ts';
 import type { Row } from '../model/row.ts';
 import { updateApproval } from '../store/approvals.ts';
 import { putJob } from '../store/jobs.ts';

@@ -1,13 +1,13 @@
 import { compact, groupBy, sortBy } from 'es-toolkit';
 import { imageFacts } from '../checks/image/facts.ts';
 import { teamOfRow } from '../findings/routing.ts';
+import { accountKey } from '../model/accounts.ts';
 import type { Config } from '../model/config.ts';
 import type { InstanceRef } from '../model/instance.ts';
 import { refKey, refOf } from '../model/instance.ts';
 import type { Track } from '../model/knowledge.ts';
 import type { Action, Target } from '../model/remedy.ts';
 import { isRemedy } from '../model/remedy.ts';
-import { accountKey } from '../model/reported-failure.ts';
 import type { Row } from '../model/row.ts';
 import { findingsOf, isOpenCritical } from '../model/row.ts';
 import type { Scope } from '../model/scope.ts';

@@ -1,11 +1,9 @@
-import { type AlarmRef, parseAlarm, readAlarmState } from '../aws/alarms.ts';
+import { readAlarmState } from '../aws/alarms.ts';
 import { describeFailure } from '../aws/failures.ts';
 import { wasRefused } from '../aws/refusals.ts';
 import type { Approval, Stop } from '../model/remedy.ts';
-import { hubAccounts, type Service } from '../store/service.ts';
-
-const alarmOf = (service: Service, alarm: string): AlarmRef =>
-  parseAlarm(alarm, service.deployment, hubAccounts(service)?.home.id);
+import { alarmOf } from '../remedies/alarm-of.ts';
+import type { Service } from '../store/service.ts';
 
 /** The hub's own alarms guard every rollout. A member's guard only those that reach it, or it could halt them all. */
 export function alarmsFor(service: Service, accounts: string[] = []): string[] {

@@ -4,8 +4,9 @@
 import { UpdateCommand } from '@aws-sdk/lib-dynamodb';
 import { compact, once } from 'es-toolkit';
 import * as z from 'zod';
+import { accountKey } from '../model/accounts.ts';
 import { errorName } from '../model/errors.ts';
-import { accountKey, countsIn } from '../model/reported-failure.ts';
+import { countsIn } from '../model/reported-failure.ts';
 import type { Scope } from '../model/scope.ts';
 import { DAY, epochSeconds } from '../model/time.ts';
 import { meaningOf } from './meanings.ts';

@@ -1,11 +1,11 @@
 import { compact, groupBy, memoize, sortBy, uniq } from 'es-toolkit';
 import pMap from 'p-map';
+import { accountKey } from '../../model/accounts.ts';
 import type { StoredAlert } from '../../model/alert.ts';
 import { newApproval } from '../../model/approval-state.ts';
 import type { Rule } from '../../model/config/remedies.ts';
 import { refKey } from '../../model/instance.ts';
 import { type Approval, hasEnded, type Stop, wasCalledOff } from '../../model/remedy.ts';
-import { accountKey } from '../../model/reported-failure.ts';
 import { findingsOf, type Row } from '../../model/row.ts';
 import { isDrift } from '../../model/status.ts';
 import { DEFINITIONS, ignoresUserData, remediesFor } from '../../remedies/definitions.ts';

@@ -1,6 +1,5 @@
 import type { AutoScalingGroup, StartInstanceRefreshCommandInput } from '@aws-sdk/client-auto-scaling';
 import { clamp } from 'es-toolkit';
-import { parseAlarm } from '../../aws/alarms.ts';
 import { describeGroup, replaceableMembers } from '../../aws/groups.ts';
 import { atVersion, launchedVersion, readLaunchVersion, templateOf } from '../../aws/refreshes.ts';
 import { accountOf } from '../../model/accounts.ts';
@@ -12,7 +11,8 @@ import type { Target } from '../../model/remedy.ts';
 import type { Scope } from '../../model/scope.ts';
 import { isSameScope, scopeOf } from '../../model/scope.ts';
 import { allows } from '../../model/tags.ts';
-import { hubAccounts, isHub, type Service } from '../../store/service.ts';
+import { isHub, type Service } from '../../store/service.ts';
+import { alarmOf } from '../alarm-of.ts';
 import { tagAdvice } from '../fit.ts';
 import type { Proposal, Refusal } from '../interface.ts';
 import type { GroupGoal } from '../targets.ts';
@@ -69,7 +69,7 @@ function preferences(service: Service, scope: Scope, group: AutoScalingGroup, Au
   const size = group.Instances?.length ?? 0;
   const { alarms, bakeMinutes, waveSize } = service.config.rollout;
   const Alarms = alarms
-    .map((alarm) => parseAlarm(alarm, service.deployment, hubAccounts(service)?.home.id))
+    .map((alarm) => alarmOf(service, alarm))
     .flatMap((alarm) => (isSameScope(alarm, scope) ? [alarm.name] : []));
   return {
     InstanceWarmup: warmupSeconds(group, bakeMinutes),

@@ -1,11 +1,11 @@
 import { describeApprovers } from '../../approvals/words.ts';
+import { accountKey } from '../../model/accounts.ts';
 import { stopped, withRemark } from '../../model/approval-state.ts';
 import type { HistoryEntry } from '../../model/history.ts';
 import { refOf } from '../../model/instance.ts';
 import type { PendingStore } from '../../model/job.ts';
 import type { Approval, Target } from '../../model/remedy.ts';
 import { wasCalledOff } from '../../model/remedy.ts';
-import { accountKey } from '../../model/reported-failure.ts';
 import { DAY } from '../../model/time.ts';
 import { targetName } from '../../remedies/targets.ts';
 import { readApproval, updateApproval } from '../../store/approvals.ts';
