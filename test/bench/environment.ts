@@ -41,9 +41,9 @@ export function startEnvironment(sandbox: Sandbox, name: string, { env, onLog }:
     const context = { functionName: name, invokedFunctionArn: lambda.arn, awsRequestId: name };
     child.send({ event, context, timeoutMs: lambda.timeoutSeconds * SECOND });
     const { value, seconds } = await timed(() => once(child, 'message', { signal: exited.signal }));
-    const [{ outcome, usage }] = value;
+    const [{ outcome, usage, peakMb }] = value;
     reading.cpuSeconds = (usage.userCPUTime + usage.systemCPUTime) / 1e6;
-    reading.peakMb = usage.maxRSS / 1024;
+    reading.peakMb = peakMb;
     return { name, event, ...outcome, durationMs: seconds * SECOND };
   }
   return { reading, invoke, stop: () => void child.kill() };
