@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { setPriority } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { buildSync } from 'esbuild';
@@ -11,10 +12,16 @@ import { timed } from './result.ts';
 interface EnvironmentOptions {
   env?: Record<string, string>;
   onLog?: (line: string) => void;
+  /** It gets the processor after the simulated services and the other functions. */
+  yields?: boolean;
 }
 
 /** One execution environment of a function, as a process whose CPU time and peak memory are measured. */
-export function startEnvironment(sandbox: Sandbox, name: string, { env, onLog }: EnvironmentOptions = {}) {
+export function startEnvironment(
+  sandbox: Sandbox,
+  name: string,
+  { env, onLog, yields }: EnvironmentOptions = {},
+) {
   const lambda = sandbox.lambda(name);
   // Built first, or Node's TypeScript loader would count towards the memory.
   const outfile = join(sandbox.folder, 'function-process.mjs');
@@ -31,6 +38,7 @@ export function startEnvironment(sandbox: Sandbox, name: string, { env, onLog }:
     execArgv: heap,
     stdio: onLog ? ['ignore', 'pipe', 'pipe', 'ipc'] : ['ignore', 'ignore', 'inherit', 'ipc'],
   });
+  if (yields && child.pid) setPriority(child.pid, 10);
   for (const input of [child.stdout, child.stderr])
     if (input && onLog) createInterface({ input }).on('line', onLog);
   const exited = new AbortController();

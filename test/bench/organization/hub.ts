@@ -90,7 +90,9 @@ export async function startHub(sandbox: Sandbox, accounts: string[], size: numbe
     };
     // The path tells the environments apart, since they share a role.
     const env = { AWS_ENDPOINT_URL: server.url, AWS_ENDPOINT_URL_DYNAMODB: `${server.url}/${key}` };
-    const environment = { ...startEnvironment(sandbox, name, { env, onLog }), name, key, isBusy: false };
+    // Dozens of sweeps share these cores, and would starve the simulated Slack and its caller. On Lambda they cannot.
+    const options = { env, onLog, yields: name === 'sweep' };
+    const environment = { ...startEnvironment(sandbox, name, options), name, key, isBusy: false };
     environments.push(environment);
     return environment;
   }
