@@ -9,6 +9,9 @@ import { CALM, type Weather } from './weather.ts';
 const publish: Step = { do: 'publish', what: 'script' };
 const run: Step = { do: 'press', button: 'run', by: 'approver' };
 
+/** An alert may be posted with its first instance alone, after 15 s of grace. An edit adds the others 10 s later. */
+const UNTIL_ALERT_IS_COMPLETE = 40 * SECOND;
+
 async function play(plan: Partial<Plan>, weather: Partial<Weather> = {}, lastBeat: Partial<Weather> = {}) {
   const { steps = [] } = plan;
   const { failures, totals } = await runBatch({
@@ -28,7 +31,7 @@ async function play(plan: Partial<Plan>, weather: Partial<Weather> = {}, lastBea
     ],
     weather: steps.map((_, beat) => ({
       ...CALM,
-      lasts: 25 * SECOND,
+      lasts: steps[beat + 1]?.do === 'press' ? UNTIL_ALERT_IS_COMPLETE : 25 * SECOND,
       ...weather,
       ...(beat === steps.length - 1 && lastBeat),
     })),
