@@ -5,6 +5,7 @@ import type { Scope } from '../../core/model/scope.ts';
 import { isoTime } from '../../core/model/time.ts';
 import type { TerraformOptions } from '../../core/terraform/render/project.ts';
 import { decode } from '../../core/userdata/decode.ts';
+import { firstFault } from '../../core/userdata/faults.ts';
 import { type AccountOptions, chooseAccounts } from '../support/accounts.ts';
 import { chosenRegion, warn } from '../support/connect.ts';
 import type { ExitCode } from '../support/exit.ts';
@@ -55,8 +56,7 @@ async function findUnfollowed(scopes: Scope[], scanned: Scanned[]): Promise<stri
 /** A file that an editor or a redirection has damaged makes every instance look outdated. */
 async function warnOfFault(desired: Uint8Array): Promise<void> {
   if (desired.length === 0) return warn('The desired file is empty. Did its template render?');
-  const { fallback, parts } = await decode(desired);
-  const fault = fallback ?? parts.find((part) => part.fault)?.fault;
+  const fault = firstFault(await decode(desired));
   if (fault) warn(`The desired file: ${fault.message} ${fault.fix}`);
 }
 

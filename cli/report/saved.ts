@@ -39,7 +39,12 @@ const notInScan = (kind: string, wanted: string, known: string): string =>
   `The scan has no ${kind} "${wanted}". ${known ? `It has ${known}.` : 'It names none.'}`;
 
 /** A misspelt name selects nothing, which must not pass for a fleet with nothing to act on. */
-function requireKnown(kind: string, wanted: string, known: (string | undefined)[], fits = Object.is): void {
+function requireKnown(
+  kind: string,
+  wanted: string,
+  known: (string | undefined)[],
+  fits: (wanted: string, name: string) => boolean,
+): void {
   const names = uniq(compact(known)).sort();
   if (names.some((name) => fits(wanted, name))) return;
   throw new UserError(notInScan(kind, wanted, firstFew(names, NAMES_SHOWN)));

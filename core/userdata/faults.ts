@@ -1,4 +1,4 @@
-import type { Fault } from './types.ts';
+import type { Fault, UserData } from './types.ts';
 
 /** The ways in which content silently fails to run, by lint rule. */
 const FAULTS = {
@@ -90,3 +90,7 @@ export class Undecodable extends Error {
     this.fault = fault(rule, { message });
   }
 }
+
+/** The fault of the whole user data or, if it has none, of its first faulty part. */
+export const firstFault = ({ fallback, parts }: UserData): Fault | undefined =>
+  fallback ?? parts.find((part) => part.fault)?.fault;

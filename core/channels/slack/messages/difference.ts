@@ -1,6 +1,6 @@
 import type { KnownBlock } from '@slack/types';
 import { WITHHELD } from '../../../checks/sensitive.ts';
-import { counted } from '../../../model/plural.ts';
+import { counted, firstFew } from '../../../model/plural.ts';
 import { type Alert, type Difference, showsEdit } from '../../alert-view.ts';
 import { number } from '../../format.ts';
 import { context, section } from '../blocks.ts';
@@ -43,9 +43,8 @@ function withHeadings(diff: string, alert: Alert): string {
 
 function changedKeys(keys: string[], size: Size): string | undefined {
   if (keys.length === 0) return undefined;
-  const shown = keys.slice(0, size.items).map((key) => code(key, 50));
-  const more = keys.length > shown.length ? ` and ${number(keys.length - shown.length)} more` : '';
-  return `Changed keys: ${shown.join(', ')}${more}`;
+  const quoted = keys.map((key) => code(key, 50));
+  return `Changed keys: ${firstFew(quoted, size.items)}`;
 }
 
 export function differenceBlocks(

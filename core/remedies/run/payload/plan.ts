@@ -1,4 +1,5 @@
 import { uniq } from 'es-toolkit';
+import { firstFault } from '../../../userdata/faults.ts';
 import { lint, RERUN_RULES } from '../../../userdata/lint.ts';
 import type { PartKind, UserData } from '../../../userdata/types.ts';
 import { asMapping } from '../../../userdata/values.ts';
@@ -38,8 +39,9 @@ const UNSUPPORTED: Partial<Record<PartKind, string>> = {
   nodeadm: 'It configures an EKS node, which nodeadm does at boot.',
 };
 
-function checkUserData({ format, fallback, parts }: UserData): void {
-  const fault = fallback ?? parts.find((part) => part.fault)?.fault;
+function checkUserData(userData: UserData): void {
+  const { format, parts } = userData;
+  const fault = firstFault(userData);
   if (fault) throw new CannotRun(`The desired version would not work at boot. ${fault.message} ${fault.fix}`);
   if (format === 'unknown')
     throw new CannotRun('The desired version is in no format that a boot agent runs.');
